@@ -1,0 +1,28 @@
+"""ComfyUI's page in headless Chromium."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator
+
+from playwright.sync_api import Page, sync_playwright
+
+READY = "() => !!(window.app?.extensionManager && window.LiteGraph?.registered_node_types?.ToolLoop_LLM)"
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@contextlib.contextmanager
+def page_of(url: str, path: str = "/", *, vue_nodes: bool = False) -> Iterator[Page]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        page = browser.new_page(viewport={"width": 1600, "height": 900}, locale="en-US")
+        page.set_default_timeout(120_000)
+        settings = {
+            "Comfy.TutorialCompleted": True,
+            "Comfy.Minimap.Visible": False,
+            "Comfy.VueNodes.Enabled": vue_nodes,
+        }
+        page.request.post(f"{url}/settings", data=settings)
+        page.goto(url + path)
+        page.wait_for_function(READY)
+        page.wait_for_function("() => !!app.extensionManager.workflow.activeWorkflow")
+        yield page

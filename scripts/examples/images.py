@@ -1,0 +1,106 @@
+"""Examples that make or read images."""
+
+from typing import Any
+
+from ..graphs import Node
+from .layout import VIEWER, WRITER, Example
+
+CHECKPOINT = "v1-5-pruned-emaonly-fp16.safetensors"
+CHOOSE_CHECKPOINT = "Choose your checkpoint, and press Run."
+
+
+def _text_to_image(g: Example, prompt: Any, seed: Any = 1) -> tuple[Node, list[list[Node]]]:
+    """Returns the image, and the columns of the nodes that make and save it."""
+    loader = g.host("CheckpointLoaderSimple", ckpt_name=CHECKPOINT)
+    positive = g.host("CLIPTextEncode", "Positive", clip=loader[1], text=prompt)
+    negative = g.host("CLIPTextEncode", "Negative", clip=loader[1], text="blurry, text, watermark")
+    latent = g.host("EmptyLatentImage", width=512, height=512, batch_size=1)
+    sampler = g.host("KSampler", model=loader, positive=positive, negative=negative, latent_image=latent)
+    g.set(sampler, seed=seed, steps=20, cfg=7, sampler_name="euler", scheduler="normal", denoise=1)
+    image = g.host("VAEDecode", samples=sampler, vae=loader[2])
+    save = g.host("SaveImage", images=image, filename_prefix="ToolLoop")
+    return image, [[loader, positive, negative, latent], [sampler, image, save]]
+
+
+def _painting_tool(g: Example) -> tuple[Node, Node, list[list[Node]]]:
+    prompt = g.add("Argument", name="prompt", description="What the picture shows, in detail.")
+    image, sampling = _text_to_image(g, prompt)
+    tool = g.add(
+        "GraphTool", result=image, name="make_image", description="Make a picture from a text prompt."
+    )
+    return prompt, tool, sampling
+
+
+def text_to_image_tool() -> Example:
+    g = Example(
+        note=f"{CHOOSE_CHECKPOINT} The nodes between the Argument and the Graph Tool run each time the "
+        "model calls make_image.\n\nConnect another Argument to any input, such as width, and the model "
+        "can set that too."
+    )
+    model = g.add("LocalModel", model=WRITER)
+    prompt, tool, sampling = _painting_tool(g)
+    agent = g.add(
+        "Agent", model=model, prompt="Make a picture of a fox in the snow.", temperature=0, tools=[tool]
+    )
+    return g.arrange([prompt, model], *sampling, [tool, g.preview(agent, "Answer")], [agent])
+
+
+def generate_judge_retry() -> Example:
+    g = Example(
+        note=f"{CHOOSE_CHECKPOINT} Each step paints with a new seed, and a vision model judges the result. "
+        "The loop ends when it is good, or after max_steps.\n\nThis tiny judge is only a start: a larger "
+        "vision model has a much better eye."
+    )
+    model = g.add("LocalModel", model=VIEWER)
+    wish = g.add("PromptTemplate", "Wish", template="a red bicycle against a blue wall")
+    start = g.add("LoopStart", max_steps=4)
+    image, sampling = _text_to_image(g, wish, seed=start[2])
+    question = g.add("PromptTemplate", template="Does this picture show {{ wish }}?", wish=wish)
+    judge = g.add("LLM", "Judge", model=model, prompt=question, images=image, temperature=0)
+    g.set(judge, output_schema="good: boolean (true if the picture shows it)")
+    good = g.add("GetField", json=judge[1], field="good")
+    end = g.add("LoopEnd", flow=start, until=good[3], value=image)
+    best = g.host("PreviewImage", "Last picture", images=end[4])
+    return g.arrange([wish, start, question, model], *sampling, [judge], [good, end, best])
+
+
+def image_to_prompt() -> Example:
+    g = Example(note="Load a picture, and press Run. Connect the answer to the text of a CLIP Text Encode.")
+    model, image = g.add("LocalModel", model=VIEWER), g.host("LoadImage", image="example.png")
+    prompt = "Describe this picture in one sentence: its subject, style and colours."
+    viewer = g.add("LLM", model=model, images=image, prompt=prompt, temperature=0, max_tokens=120)
+    return g.arrange([model, image], [viewer], [g.preview(viewer[1], "Answer")])
+
+
+def caption_a_folder() -> Example:
+    g = Example(
+        note="Put your pictures in ComfyUI's input/dataset folder, and press Run. Each gets a .txt beside "
+        "it.\n\nCancel at any time: the next run goes on from there."
+    )
+    model = g.add("LocalModel", model=VIEWER)
+    captions = g.add("CaptionFolder", model=model, folder="dataset", max_tokens=120)
+    return g.arrange([model], [captions], [g.preview(captions, "Report")])
+
+
+def small_team() -> Example:
+    g = Example(
+        note=f"{CHOOSE_CHECKPOINT} The director hands the job to an illustrator, a sub-agent with a tool of "
+        "its own. Then an editor, a second persona on the same chat, gives the picture a title."
+    )
+    model = g.add("LocalModel", model=WRITER)
+    prompt, paint, sampling = _painting_tool(g)
+    brief = g.add("Argument", name="brief", description="What the picture should show.")
+    request = g.add("PromptTemplate", template="Make a picture of this: {{ brief }}", brief=brief)
+    illustrator = g.add("Agent", "Illustrator", model=model, prompt=request, temperature=0, tools=[paint])
+    hire = g.add("GraphTool", result=illustrator, name="illustrate", description="Have a picture made.")
+    job = "I need a picture of a dragon who bakes bread."
+    director = g.add("Agent", "Director", model=model, prompt=job, temperature=0, tools=[hire])
+    editor = g.add("LLM", "Editor", model=model, chat=director[1], temperature=0, max_tokens=40)
+    g.set(editor, system="You edit picture books.", prompt="Give that picture a short title.")
+    answer = g.preview(editor[1], "Answer")
+    return g.arrange(
+        [model, prompt], *sampling, [paint, brief, request], [illustrator], [hire, director], [editor, answer]
+    )
+
+
+EXAMPLES = [text_to_image_tool, generate_judge_retry, image_to_prompt, caption_a_folder, small_team]

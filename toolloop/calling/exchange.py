@@ -1,0 +1,67 @@
+"""One request, and everything that came back."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..chat import Usage
+from ..errors import ToolLoopError
+from ..events import Streamed, report
+from ..models.base import Finished, Model, NativeCall, Odds, Request, Sent
+from ..tools.tool import Tool
+from .live import LiveReply
+from .reader import Reading
+from .syntaxes import Written
+
+CHARACTERS_PER_TOKEN = 4
+
+
+@dataclass
+class Exchange:
+    sent: str = ""
+    raw: str = ""
+    reading: Reading = field(default_factory=Reading)
+    usage: Usage = Usage(1)
+    odds: dict[str, float] = field(default_factory=dict)
+    out_of_tokens: bool = False
+
+
+async def exchange(
+    model: Model, request: Request, tools: Sequence[Tool] = (), *, stop_at_repeat: bool = False
+) -> Exchange:
+    """Calls are looked for in the text too, whatever the mode: servers leak them there."""
+    result, live = Exchange(), LiveReply(tools, stop_at_repeat)
+    native: list[Written] = []
+    thoughts: list[str] = []
+    finished = False
+    async with contextlib.aclosing(model.stream(request)) as pieces:
+        async for piece in pieces:
+            match piece:
+                case Streamed(text, reasoning):
+                    thoughts.append(reasoning)
+                    shown = live.feed(text)
+                    if shown.text or shown.reasoning or reasoning:
+                        report(Streamed(shown.text, reasoning + shown.reasoning))
+                    if live.ran_on:
+                        break
+                case Sent(text):
+                    result.sent = text
+                case NativeCall(name, arguments, call_id):
+                    native.append(Written(name, arguments, id=call_id))
+                case Odds(tokens):
+                    result.odds = result.odds or tokens
+                case Usage():
+                    result.usage = piece
+                case Finished(out_of_tokens):
+                    finished, result.out_of_tokens = True, out_of_tokens
+    if not (finished or live.ran_on):
+        raise ToolLoopError(
+            f"The reply from {model.name} was cut off before its end. Check the server's log, then run again."
+        )
+    result.raw, result.reading = live.text, live.finish()
+    result.reading.reasoning = ("".join(thoughts) + result.reading.reasoning).strip()
+    if native:
+        result.reading.calls, result.reading.problem = native, None
+    if live.ran_on and not result.usage.input_tokens:  # Servers count only at the end.
+        result.usage = Usage(1, len(result.sent) // CHARACTERS_PER_TOKEN, len(thoughts))
+    return result
