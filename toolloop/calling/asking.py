@@ -1,9 +1,12 @@
 """Gets one valid reply out of a model. Nothing outside `calling` knows how tools reached it."""
 
+import contextlib
+import enum
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ..chat import Call, Chat, Message, Mode, Reply, Usage
+from ..chat import Call, Chat, Message, Mode, Reply, Usage, names
 from ..errors import ConstraintRefused, ImagesRefused, NoValidReply, Refused, ToolLoopError, ToolsRefused
 from ..events import Asking, Status, report
 from ..models.base import Constraint, Model, Request, Traits, Turn
@@ -13,13 +16,20 @@ from ..tools.tool import Tool
 from . import answers
 from .checking import InvalidReply, UnknownTool, checked
 from .exchange import Exchange, exchange
-from .formats import calls_schema, format_for
-from .guidance import Guide, Stance, is_small
+from .formats import RESULTS_ONLY, calls_schema, format_for
+from .guidance import Guide
+from .habits import Eager, habit_of
 from .transcript import alternating, paragraphs, transcript
 
 MOST_REPAIRS = 2
+NEXT_STEP = "Using this result, do the next step of: {request}"
 CLOSING = "This is the last step. Do not call any tool. Answer now, from what you have."
-ANSWER_DIRECTLY = "Answer the user briefly, from what you know."
+
+
+class Stance(enum.Enum):
+    FREE = enum.auto()
+    MUST_CALL = enum.auto()
+    MUST_ANSWER = enum.auto()
 
 
 async def ask(chat: Chat, model: Model, tools: Sequence[Tool], options: Options) -> tuple[Reply, str]:
@@ -46,23 +56,25 @@ class _Step:
         self._number = 1 + sum(isinstance(step, Reply) for step in chat.turn)
         self._corrections: list[Turn] = []
         self._notes: list[str] = []
-        self._usage = Usage()
-        self._guide = Guide(model, self._format, tools, chat)
+        self._usage, self._started = Usage(), time.perf_counter()
+        self._guide: Guide | None = None
 
     async def run(self) -> tuple[Reply, str]:
-        started, repairs = time.perf_counter(), 0
+        repairs = 0
         self._check_vision()
         stance = Stance.FREE if self._tools and not self._chat.closing else Stance.MUST_ANSWER
-        if stance is Stance.FREE and self._guided:
-            stance = await self._guide.before_asking()
+        if stance is Stance.FREE and self._constrained and self._mode == "prompt":
+            stance = await self._find_guide()
+        if self._guide and (found := await self._next_in_chain(self._guide)):
+            calls, got = found
+            return self._reply("", calls, got)
         while True:
             got = await self._exchange(stance)
             try:
                 calls = self._calls_in(got)
                 if stance is not Stance.MUST_ANSWER and (calls or got.reading.declined):
-                    calls = self._guide.worth_running(calls, got) if self._guided else calls
+                    calls = self._worth_running(calls, got)
                     if not calls:
-                        self._note("No call is needed, so the model is asked to answer.")
                         stance, self._corrections = Stance.MUST_ANSWER, []
                         continue
                 text = got.reading.text if calls else self._answer_in(got)
@@ -72,9 +84,33 @@ class _Step:
                 continue
             if got.out_of_tokens and not calls:
                 self._note("The answer stops at the token limit.")
-            usage, seconds = self._usage + self._guide.usage, time.perf_counter() - started
-            notes = tuple(self._notes)
-            return Reply(text, calls, got.reading.reasoning, self._mode, notes, usage, seconds), got.sent
+            return self._reply(text, calls, got)
+
+    def _reply(self, text: str, calls: tuple[Call, ...], got: Exchange) -> tuple[Reply, str]:
+        notes, seconds = tuple(self._notes), time.perf_counter() - self._started
+        return Reply(text, calls, got.reading.reasoning, self._mode, notes, self._usage, seconds), got.sent
+
+    async def _next_in_chain(self, guide: Guide) -> tuple[tuple[Call, ...], Exchange] | None:
+        """Asks with only the unused tools on offer, and takes the reply only if it builds on a result."""
+        if not (unused := guide.tools_to_go_on_with()):
+            return None
+        narrowed = _Step(self._chat, self._model, unused, self._options, self._traits, self._refused)
+        narrowed._format = replace(self._format, after_results=NEXT_STEP)
+        narrowed._guide = guide
+        got = await narrowed._exchange(Stance.MUST_CALL)
+        self._usage += got.usage
+        with contextlib.suppress(InvalidReply):
+            if (calls := checked(got.reading.calls[:1], unused)) and guide.goes_on(calls[0]):
+                return calls, got
+        return None
+
+    async def _find_guide(self) -> Stance:
+        with contextlib.suppress(Refused):
+            habit, self._usage = await habit_of(self._model, self._traits, self._format)
+            if habit:
+                self._guide = Guide(habit, self._chat, self._tools)
+                return Stance.FREE if isinstance(habit, Eager) else Stance.MUST_CALL
+        return Stance.FREE
 
     @property
     def _mode(self) -> Mode:
@@ -89,10 +125,6 @@ class _Step:
     @property
     def _constrained(self) -> bool:
         return self._options.constrained and ConstraintRefused not in self._refused
-
-    @property
-    def _guided(self) -> bool:
-        return self._constrained and self._mode == "prompt" and is_small(self._traits)
 
     @property
     def _sees(self) -> bool:
@@ -117,7 +149,8 @@ class _Step:
             report(Asking(self._number, self._mode))
             request = self._request(stance)
             try:
-                got = await exchange(self._model, request, self._tools, stop_at_repeat=self._guided)
+                heard_enough = self._guide.has_heard_enough if self._guide else None
+                got = await exchange(self._model, request, self._tools, heard_enough)
             except Refused as refusal:
                 if isinstance(refusal, ToolsRefused) and self._options.tools_in_prompt is False:
                     raise self._no_native_calling(str(refusal)) from None
@@ -136,13 +169,13 @@ class _Step:
         system = paragraphs(
             self._chat.system,
             self._format.instructions(offered) if offered and not native else "",
-            ANSWER_DIRECTLY if self._tools and not offered else "",
             answers.instructions(schema) if schema else "",
         )
+        written_as = None if native else self._format if offered else RESULTS_ONLY
         handles = any(tool.image_arguments for tool in self._tools)
         turns = [
             *([Turn("system", system)] if system else []),
-            *transcript(self._chat, None if native else self._format, sees=self._sees, handles=handles),
+            *transcript(self._chat, written_as, sees=self._sees, handles=handles),
             *([Turn("user", CLOSING)] if self._chat.closing and self._tools else []),
             *self._corrections,
         ]
@@ -154,7 +187,7 @@ class _Step:
             self._options.sampling,
             offered if own_calling else (),
             constraint,
-            wants_odds=stance is Stance.FREE and self._guided and self._guide.wants_odds,
+            wants_odds=bool(stance is Stance.FREE and self._guide and isinstance(self._guide.habit, Eager)),
         )
 
     def _constraint(self, stance: Stance) -> Constraint | None:
@@ -172,6 +205,14 @@ class _Step:
         if got.reading.problem:
             raise InvalidReply(got.reading.problem)
         return checked(got.reading.calls, self._tools)
+
+    def _worth_running(self, calls: tuple[Call, ...], got: Exchange) -> tuple[Call, ...]:
+        if not self._guide:
+            return calls
+        kept = self._guide.worth_running(calls, got)
+        if dropped := tuple(call for call in calls if call not in kept):
+            self._note(f"Not run, as repeated or not asked for: {names(dropped)}.")
+        return kept
 
     def _answer_in(self, got: Exchange) -> str:
         if got.reading.declined or not got.reading.text:

@@ -1,7 +1,7 @@
 """One request, and everything that came back."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ..chat import Usage
@@ -27,13 +27,16 @@ class Exchange:
 
 
 async def exchange(
-    model: Model, request: Request, tools: Sequence[Tool] = (), *, stop_at_repeat: bool = False
+    model: Model,
+    request: Request,
+    tools: Sequence[Tool] = (),
+    heard_enough: Callable[[Exchange], bool] | None = None,
 ) -> Exchange:
     """Calls are looked for in the text too, whatever the mode: servers leak them there."""
-    result, live = Exchange(), LiveReply(tools, stop_at_repeat)
+    result, live = Exchange(), LiveReply(tools)
     native: list[Written] = []
     thoughts: list[str] = []
-    finished = False
+    finished = stopped = False
     async with contextlib.aclosing(model.stream(request)) as pieces:
         async for piece in pieces:
             match piece:
@@ -42,8 +45,10 @@ async def exchange(
                     shown = live.feed(text)
                     if shown.text or shown.reasoning or reasoning:
                         report(Streamed(shown.text, reasoning + shown.reasoning))
-                    if live.ran_on:
-                        break
+                    if len(live.glimpse.calls) > len(result.reading.calls) or live.glimpse.ran_on:
+                        result.reading = live.glimpse
+                        if stopped := live.glimpse.ran_on or bool(heard_enough and heard_enough(result)):
+                            break
                 case Sent(text):
                     result.sent = text
                 case NativeCall(name, arguments, call_id):
@@ -54,14 +59,14 @@ async def exchange(
                     result.usage = piece
                 case Finished(out_of_tokens):
                     finished, result.out_of_tokens = True, out_of_tokens
-    if not (finished or live.ran_on):
+    if not (finished or stopped):
         raise ToolLoopError(
             f"The reply from {model.name} was cut off before its end. Check the server's log, then run again."
         )
     result.raw, result.reading = live.text, live.finish()
     result.reading.reasoning = ("".join(thoughts) + result.reading.reasoning).strip()
-    if native:
-        result.reading.calls, result.reading.problem = native, None
-    if live.ran_on and not result.usage.input_tokens:  # Servers count only at the end.
+    if native or stopped:
+        result.reading.calls, result.reading.problem = native or result.reading.calls, None
+    if stopped and not result.usage.input_tokens:  # Servers count only at the end.
         result.usage = Usage(1, len(result.sent) // CHARACTERS_PER_TOKEN, len(thoughts))
     return result

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..chat import Call
@@ -112,6 +112,15 @@ GENERAL = Format(
     after_results="Go on with my request. If you now have what you need, answer it in plain words.",
     trigger="<tool_call>",
 )
+
+RESULTS_ONLY = replace(
+    GENERAL,
+    name="results only",
+    write=lambda _: "",
+    result="Result of {name} for {arguments}: {text}",
+    after_results="From these facts, answer: {request}",
+)
+"""For a step with no tools. A small model that is shown its earlier calls makes them again."""
 
 # The first match wins.
 FORMATS = (

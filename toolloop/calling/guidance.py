@@ -1,28 +1,72 @@
-import enum
-import os
+"""Helps a small model with whether to call at all, which is where such models lose most."""
 
-from ..chat import *
+import itertools
+from collections.abc import Sequence
 
-
-class Stance(enum.Enum):
-    FREE = enum.auto()
-    MUST_CALL = enum.auto()
-    MUST_ANSWER = enum.auto()
-
-
-def is_small(t):
-    return bool(t.parameters)
+from ..chat import Call, Chat, Message, Result
+from ..tools.tool import Tool
+from .checking import InvalidReply, checked
+from .exchange import Exchange
+from .grounding import follows_from, is_foreign, support, words, words_of
+from .habits import Eager, Untrained, hesitation
 
 
 class Guide:
-    usage = Usage()
-    wants_odds = False
+    """The less of a call can be traced to the chat, the surer of it the model has to be."""
 
-    def __init__(s, model, f, tools, chat):
-        s.chat = chat
+    def __init__(self, habit: Eager | Untrained, chat: Chat, tools: Sequence[Tool]) -> None:
+        self.habit = habit
+        self._tools = {tool.name: tool for tool in tools}
+        self._results = [step for step in chat.turn if isinstance(step, Result)]
+        self._made = [result.call for result in self._results]
+        self._said = words([chat.system, *(step.text for step in chat.steps)])
+        request = " ".join(step.text for step in chat.turn if isinstance(step, Message))
+        self._foreign = is_foreign(request)
+        self._done = [result for result in self._results if not result.failed]
+        self._left_over = words(request) - words_of([result.call for result in self._done])
 
-    async def before_asking(s):
-        return Stance.MUST_CALL if os.environ.get("FORCE") else Stance.FREE
+    def worth_running(self, calls: Sequence[Call], reply: Exchange) -> tuple[Call, ...]:
+        """After the first call that nobody asked for, a small model only makes up more."""
+        related = list(itertools.dropwhile(lambda call: not words_of([call]) & self._said, calls))
+        kept: list[Call] = []
+        for call in related or calls:
+            if call not in self._made:
+                if call in kept or not self._is_wanted(call, [*self._made, *kept], reply):
+                    break
+                kept.append(call)
+        return tuple(kept)
 
-    def worth_running(s, calls, got):
-        return calls
+    def has_heard_enough(self, reply: Exchange) -> bool:
+        try:
+            calls = checked(reply.reading.calls, list(self._tools.values()))
+        except InvalidReply:
+            return False
+        kept = self.worth_running(calls, reply)
+        last = calls[-1:]
+        return any(call not in (*kept, *self._made) or calls.count(call) > 1 for call in last)
+
+    def tools_to_go_on_with(self) -> tuple[Tool, ...]:
+        """A small model stops at its first result. These are its unused tools, if the request has more in it."""
+        used = {result.call.name for result in self._done}
+        unused = tuple(tool for name, tool in self._tools.items() if name not in used)
+        named = words([tool.name for tool in unused])
+        has_more = any(word in named or word[0].isdecimal() for word in self._left_over)
+        return unused if has_more and self._done else ()
+
+    def goes_on(self, call: Call) -> bool:
+        """Whether the call joins a result to what is left of the request."""
+        found = words([result.text for result in self._done])
+        found |= {"image"} if any(result.images for result in self._done) else set()
+        joins = words(call.arguments) & found and words_of([call]) & self._left_over
+        return bool(joins) and call not in self._made
+
+    def _is_wanted(self, call: Call, earlier: list[Call], reply: Exchange) -> bool:
+        points = max(support(call, self._tools[call.name], self._said), self._foreign and not self._made)
+        if isinstance(self.habit, Untrained):
+            return follows_from(call, earlier, self._said) if earlier else points > 0
+        if not earlier:
+            limit = self.habit.when_unfitting if points else self.habit.when_fitting
+            return points == 2 or hesitation(reply) <= limit
+        if any(each.name == call.name for each in earlier):
+            return points > 0 or not self._results or self._results[-1].failed
+        return follows_from(call, earlier, self._said) or (self._foreign and not self._made)

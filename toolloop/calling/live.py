@@ -1,4 +1,4 @@
-"""Follows a reply as it streams: what may be shown so far, and whether to stop listening."""
+"""Follows a reply as it streams: what may be shown so far, and which calls are complete."""
 
 import re
 from collections.abc import Sequence
@@ -22,17 +22,16 @@ _CALL_START = (
 class LiveReply:
     """Showing is cautious: once a call may have begun, the rest waits for `finish`."""
 
-    def __init__(self, tools: Sequence[Tool], stop_at_repeat: bool = False) -> None:
+    def __init__(self, tools: Sequence[Tool]) -> None:
         self._tools = tools
-        self._stop_at_repeat = stop_at_repeat
         self._chunks: list[str] = []
         self._length = 0
         self._next_look = 0
         self._unshown = ""
         self._thinking = False
         self._holding = False
-        self.ran_on = False
-        """The calls are complete, and the model is only inventing more."""
+        self.glimpse = Reading()
+        """The calls so far, as of the last look."""
         names = [re.escape(tool.name) for tool in tools]
         named = (
             rf"|(?:```\w{{0,9}}{GAP})?\[?(?:print\()?(?:{'|'.join(names)})(?:\.call)?(?:\(|{GAP}\{{|\[ARGS)"
@@ -56,20 +55,13 @@ class LiveReply:
             # Looking again only as the reply grows by a fraction keeps the total work linear.
             if self._length > self._next_look:
                 self._next_look = self._length * 9 // 8
-                self.ran_on = self.finish().ran_on
+                self.glimpse = self.finish()
             return Streamed()
         self._unshown += chunk
         return self._release()
 
     def finish(self) -> Reading:
-        reading = read(self.text, self._tools)
-        if self._stop_at_repeat:
-            seen = set()
-            for index, call in enumerate(map(repr, reading.calls)):
-                if call in seen:
-                    return Reading(reading.text, reading.reasoning, reading.calls[:index], ran_on=True)
-                seen.add(call)
-        return reading
+        return read(self.text, self._tools)
 
     def _release(self) -> Streamed:
         shown: tuple[list[str], list[str]] = ([], [])

@@ -9,6 +9,7 @@ from ..models.base import Turn
 from .formats import Format
 
 REPEATED = "You have already made this call and got this result. Use it, and do not repeat the call."
+LONGEST_REMINDER = 500
 AFTER_PLAN = "Now carry out the plan."
 
 
@@ -20,7 +21,7 @@ def transcript(
     With `handles`, the user's images are named, so that the model can pass them to a tool.
     """
     turns: list[Turn] = []
-    images_seen = 0
+    images_seen, request = 0, ""
     results: list[tuple[Result, str]] = []
     earlier: list[tuple[object, ...]] = []
 
@@ -41,15 +42,16 @@ def transcript(
             results.append((step, "\n".join(filter(None, lines)) or "Done, with no output."))
             continue
         if results:
-            turns += _result_turns(results, written_as, sees)
+            turns += _result_turns(results, request, written_as, sees)
             results = []
         if isinstance(step, Message):
-            earlier = []
+            earlier, request = [], step.text
             names = named(step.images)
             label = f"\n\nAttached: {names}" if handles and names else ""
             turns.append(Turn("user", step.text + label, step.images))
         elif isinstance(step, Reply) and written_as and step.calls:
-            turns.append(Turn("assistant", f"{step.text}\n{written_as.write(step.calls)}".lstrip()))
+            if written := written_as.write(step.calls):
+                turns.append(Turn("assistant", f"{step.text}\n{written}".lstrip()))
         elif isinstance(step, Reply):
             turns.append(Turn("assistant", step.text, calls=step.calls))
         elif isinstance(step, Plan):
@@ -57,11 +59,17 @@ def transcript(
     return turns
 
 
-def _result_turns(results: list[tuple[Result, str]], written_as: Format | None, sees: bool) -> Iterator[Turn]:
+def _result_turns(
+    results: list[tuple[Result, str]], request: str, written_as: Format | None, sees: bool
+) -> Iterator[Turn]:
     images = tuple(image for result, _ in results for image in result.images) if sees else ()
     if written_as:
-        lines = [written_as.result.format(name=result.call.name, text=text) for result, text in results]
-        yield Turn("user", paragraphs("\n".join(lines), written_as.after_results), images)
+        lines = [
+            written_as.result.format(name=result.call.name, arguments=result.call.arguments_json, text=text)
+            for result, text in results
+        ]
+        closing = written_as.after_results.format(request=request[-LONGEST_REMINDER:])
+        yield Turn("user", paragraphs("\n".join(lines), closing), images)
         return
     yield from (Turn("tool", text, calls=(result.call,)) for result, text in results)
     if images:  # A tool turn holds only text.

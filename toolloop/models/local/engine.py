@@ -1,6 +1,7 @@
 """One loaded model: its chat template, its weights and the attention cache of its last request."""
 
 import functools
+import inspect
 import re
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,11 @@ DRAFTED_TOKENS = 10
 """Calls mostly copy names and values from the prompt, so guessing ahead from it pays."""
 UNKNOWN_WINDOW = 4096
 
+# ComfyUI accepts any transformers from 4.50 on, and these two options have been renamed since.
+DTYPE_OPTION = "dtype" if hasattr(transformers.PretrainedConfig(), "dtype") else "torch_dtype"
+_PREPARE = inspect.signature(transformers.GenerationMixin.prepare_inputs_for_generation)
+CACHE_OPTION = "cache" if "cache" in _PREPARE.parameters else "past_key_values"
+
 
 class Engine:
     def __init__(self, folder: Path, name: str, device: str) -> None:
@@ -38,7 +44,7 @@ class Engine:
             self._processor = reader.from_pretrained(folder, trust_remote_code=False)
             dtype = best_dtype(self._device)
             self._model = kind.from_pretrained(
-                folder, trust_remote_code=False, use_safetensors=True, torch_dtype=dtype
+                folder, trust_remote_code=False, use_safetensors=True, **{DTYPE_OPTION: dtype}
             )
         except (OSError, ValueError, KeyError, ImportError) as error:
             raise ToolLoopError(
@@ -106,7 +112,7 @@ class Engine:
         layers = (each for each in self._model.modules() if type(each).__name__.endswith(("Layer", "Block")))
         hooks = [layer.register_forward_pre_hook(lambda *_: job.check()) for layer in layers]
         if self._rewinds:
-            skip = functools.partial(_skip_cached, options["past_key_values"].get_seq_length(), tokens)
+            skip = functools.partial(_skip_cached, options[CACHE_OPTION].get_seq_length(), tokens)
             hooks.append(self._model.register_forward_pre_hook(skip, with_kwargs=True))
         devices = [self._device] if self._device.type == "cuda" else []
         try:
@@ -123,7 +129,7 @@ class Engine:
             for hook in hooks:
                 hook.remove()
             if streamer.tokens and self._rewinds:
-                self._cached = (tokens + streamer.tokens[:-1], options["past_key_values"])
+                self._cached = (tokens + streamer.tokens[:-1], options[CACHE_OPTION])
         job.send(Finished(out_of_tokens=not streamer.ended))
 
     def _render(self, request: Request) -> str:
@@ -160,10 +166,10 @@ class Engine:
 
     def _options(self, request: Request, tokens: list[int], job: Job) -> Json:
         processors: list[Any] = []
+        if request.wants_odds:
+            processors.append(functools.partial(self._send_odds, job, len(tokens)))
         if request.constraint:
             processors.append(GrammarMask(self._vocabulary, request.constraint, len(tokens)))
-        if request.wants_odds:
-            processors.append(functools.partial(self._send_odds, job))
         options: Json = {
             "logits_processor": transformers.LogitsProcessorList(processors),
             "eos_token_id": self._end_tokens,
@@ -174,9 +180,8 @@ class Engine:
                 {"do_sample": True, "temperature": temperature} if temperature else {"do_sample": False}
             )
         if self._rewinds:
-            options["past_key_values"] = self._cache_for(tokens)
-            if not request.wants_odds:
-                options["prompt_lookup_num_tokens"] = DRAFTED_TOKENS
+            options[CACHE_OPTION] = self._cache_for(tokens)
+            options |= {"prompt_lookup_num_tokens": DRAFTED_TOKENS, "max_matching_ngram_size": 5}
         return options
 
     def _cache_for(self, tokens: list[int]) -> Any:
@@ -185,15 +190,18 @@ class Engine:
         kept = shared_prefix(known, tokens[:-1])
         if not kept:
             return transformers.DynamicCache()
-        if surplus := cache.get_seq_length() - kept:
-            cache.crop(-surplus)
+        # One by one, since a request that was stopped in mid-token leaves them uneven.
+        for layer in getattr(cache, "layers", [cache]):
+            if surplus := layer.get_seq_length() - kept:
+                layer.crop(-surplus)
         return cache
 
-    def _send_odds(self, job: Job, _: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-        best = scores[0].float().log_softmax(-1).topk(20)
-        job.send(
-            Odds(dict(zip(map(self._tokenizer.decode, best.indices), best.values.tolist(), strict=True)))
-        )
+    def _send_odds(self, job: Job, first: int, tokens: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        # Drafts are tried against processors too, with made-up scores that are all equal.
+        if tokens.shape[1] == first and scores.min() < scores.max():
+            best = scores[0].float().log_softmax(-1).topk(20)
+            words = map(self._tokenizer.decode, best.indices)
+            job.send(Odds(dict(zip(words, best.values.tolist(), strict=True))))
         return scores
 
     @functools.cached_property

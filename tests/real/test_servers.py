@@ -1,0 +1,99 @@
+"""Real Ollama and llama.cpp."""
+
+import json
+
+import httpx
+import pytest
+
+import toolloop
+from scripts import model_servers
+from scripts.graphs import Graph
+from toolloop import Chat, Options, Sampling
+
+from .test_local_model import live
+
+QUESTION = "What is 8347 times 219?"
+
+
+def on_ollama(ollama, name):
+    g = Graph()
+    return g, g.add("ApiModel", provider="ollama", model=name, base_url=ollama.url)
+
+
+def calculating(ollama, name, toggle):
+    g, model = on_ollama(ollama, ollama.model(name))
+    tools = [g.add("CalculatorTool")]
+    agent = g.add(
+        "Agent", model=model, prompt=QUESTION, temperature=0, tools=tools, is_tools_in_sys_prompt=toggle
+    )
+    return g, agent, g.preview(agent)
+
+
+def test_disable_is_refused_for_a_model_with_no_tool_template(comfy, ollama):
+    g, agent, _ = calculating(ollama, "smollm2-1.7b", "disable")
+    comfy.fails(g, agent, "Set is_tools_in_sys_prompt to enable or auto")
+
+
+@pytest.mark.parametrize(
+    ("name", "toggle", "mode"),
+    [
+        ("smollm2-1.7b", "enable", "prompt"),
+        ("smollm2-1.7b", "auto", "prompt"),
+        pytest.param("smollm2-1.7b-tools", "auto", "native", marks=pytest.mark.full),
+    ],
+)
+def test_the_tool_is_called_and_its_result_used(comfy, ollama, name, toggle, mode):
+    g, _, answer = calculating(ollama, name, toggle)
+    run = comfy.run(g)
+    assert live(run, "result")[0]["text"] == "1827993"
+    assert "1827993" in run.shown(answer)[0].replace(",", "")
+    assert {each["mode"] for each in live(run, "reply")} == {mode}
+
+
+def test_an_unknown_model(comfy, ollama):
+    g, model = on_ollama(ollama, "no-such-model")
+    llm = g.add("LLM", model=model, prompt="Hi")
+    g.preview(llm[1])
+    comfy.fails(g, llm, "ollama pull no-such-model")
+
+
+@pytest.mark.parametrize("unload", ["auto", "never"])
+def test_a_list_loads_the_model_once_and_it_leaves_before_the_image_nodes(comfy, ollama, unload):
+    name = ollama.model("smollm2-360m")
+    httpx.post(f"{ollama.url}/api/generate", json={"model": name, "keep_alive": 0}, trust_env=False)
+    log = model_servers.HOME / "ollama.log"
+    loads_before = log.read_text().count("runner started in")
+    g, model = on_ollama(ollama, name)
+    g.set(model, unload=unload)
+    llm = g.add("LLM", model=model, prompt=g.host("ListOf", items=json.dumps(list("abcde"))), max_tokens=2)
+    g.host("PreviewImage", images=g.host("AsksOllamaWhatIsLoaded", text=llm[1], url=ollama.url))
+    comfy.log()
+    comfy.run(g)
+    assert [f"{name}:latest" in loaded for loaded in comfy.log("loaded")] == [unload == "never"] * 5
+    assert log.read_text().count("runner started in") > loads_before
+    assert log.read_text().count('msg="starting runner" cmd') >= 1
+
+
+def test_the_model_leaves_before_a_tools_branch_and_comes_back(comfy, ollama):
+    name = ollama.model("smollm2-1.7b")
+    g, model = on_ollama(ollama, name)
+    image = g.host("AsksOllamaWhatIsLoaded", text=g.add("Argument", name="prompt"), url=ollama.url)
+    tool = g.add("GraphTool", name="make_image", description="Make a picture.", result=image)
+    agent = g.add(
+        "Agent", model=model, prompt="Make a picture of a fox.", temperature=0, max_tokens=40, tools=[tool]
+    )
+    answer = g.preview(agent)
+    comfy.log()
+    assert comfy.run(g).shown(answer)
+    assert [f"{name}:latest" in loaded for loaded in comfy.log("loaded")] == [False]
+
+
+@pytest.mark.full
+async def test_llama_cpp_which_drops_tools_without_a_word(ollama):
+    with model_servers.llama_server(ollama.weights("smollm2-360m")) as url:
+        model, tools = toolloop.api_model("llama.cpp", "any", url), [toolloop.calculator_tool()]
+        chat = toolloop.open_turn(Chat(), "Calculate 12 * 34 with the calculator.")
+        with pytest.raises(toolloop.ToolLoopError, match="is_tools_in_sys_prompt"):
+            await toolloop.think(chat, model, tools, Options(tools_in_prompt=False))
+        reply = (await toolloop.think(chat, model, tools, Options(sampling=Sampling(0, 80)))).last
+    assert (reply.mode, reply.calls[0].name) == ("prompt", "calculator")
