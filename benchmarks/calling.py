@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import contextlib
+import itertools
 import json
 import time
 from collections.abc import AsyncGenerator, Callable, Iterator
@@ -21,7 +22,8 @@ from . import bfcl, tasks
 from .methods import METHODS, Attempt
 
 MODELS = ("smollm2-1.7b", "smollm2-360m")
-MOST_STEPS = 5
+MOST_STEPS = 4
+TURN = 20
 
 
 @dataclass(frozen=True)
@@ -77,9 +79,11 @@ async def measure(model: Model, problems: list[Problem], methods: list[str], log
     """Returns a row of the table for each method."""
     rows = map(json.loads, log.read_text("utf-8").splitlines()) if log.exists() else []
     done = {(row["method"], row["id"]): row for row in rows}
-    await toolloop.think(toolloop.open_turn(toolloop.Chat(), "Say OK."), model)  # Loading is not timed.
-    for method in methods:
-        for number, problem in enumerate(problems, 1):
+    await METHODS["paper"](model, "Say OK.", [], 1)  # Loading is not timed.
+    # The methods take turns, so that a slow spell of the machine hits them all. A turn is several
+    # problems long, so that each method gains from the attention cache as it would alone.
+    for start, method in itertools.product(range(0, len(problems), TURN), methods):
+        for number, problem in enumerate(problems[start : start + TURN], start + 1):
             if (method, problem.id) not in done:
                 row = {"method": method, "id": problem.id, "category": problem.category}
                 done[method, problem.id] = row = row | await attempt(method, model, problem)

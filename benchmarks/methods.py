@@ -15,7 +15,7 @@ from toolloop.models.base import Request, Turn
 from toolloop.schemas import Json
 
 # The limit ends a model that rambles, whichever method it is under.
-SAMPLING = Sampling(temperature=0, max_tokens=400)
+SAMPLING = Sampling(temperature=0, max_tokens=256)
 
 
 @dataclass

@@ -10,48 +10,9 @@ from ..tools.tool import Tool
 
 STEM = 5
 _WORD = re.compile(r"\d+(?:\.\d+)?|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]")
-_FILLER = set(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "by",
-        "can",
-        "do",
-        "for",
-        "from",
-        "get",
-        "give",
-        "given",
-        "how",
-        "i",
-        "in",
-        "is",
-        "it",
-        "me",
-        "my",
-        "of",
-        "on",
-        "or",
-        "s",
-        "that",
-        "the",
-        "this",
-        "to",
-        "use",
-        "what",
-        "when",
-        "where",
-        "which",
-        "who",
-        "with",
-        "you",
-        "your",
-    ]
+_FILLER = re.compile(
+    "a|an|and|are|as|at|be|by|can|do|for|from|get|give|given|how|i|in|is|it|me|my|of|on|or|s|that|the|this"
+    "|to|use|what|when|where|which|who|with|you|your"
 )
 
 
@@ -61,7 +22,7 @@ def words(value: Any) -> set[str]:
         return set().union(*map(words, value.values() if isinstance(value, dict) else value))
     text = value if isinstance(value, str) else json.dumps(value)
     found = (word.lower() for word in _WORD.findall(re.sub(r"(?<=\d),(?=\d{3})", "", text)))
-    return {_stem(word) for word in found if word not in _FILLER}
+    return {_stem(word) for word in found if not _FILLER.fullmatch(word)}
 
 
 def words_of(calls: Sequence[Call]) -> set[str]:
