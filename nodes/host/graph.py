@@ -99,11 +99,9 @@ class Graph:
 
     def side_outputs(self, owner: str, sources: set[str]) -> list[str]:
         """Previews and savers that hang off `sources` and do not come after `owner`."""
-        scope = self.scopes.get(owner, {})
-        nearest = (scope.get(node, node) for node in self._outputs)
-        return [
-            node for node in nearest if owner not in (fed_by := self.upstream([node])) and fed_by & sources
-        ]
+        scope, after = self.scopes.get(owner, {}), self.downstream(self.on_canvas(owner))
+        nearest = (scope.get(node, node) for node in self._outputs if node not in after)
+        return [node for node in nearest if self.upstream([node]) & sources]
 
     def section(self, owner: str, sources: set[str]) -> set[str]:
         """What runs again whenever `sources` change, for `owner` and for the side outputs."""

@@ -62,7 +62,7 @@ def test_a_list_loads_the_model_once_and_it_leaves_before_the_image_nodes(comfy,
     name = ollama.model("smollm2-360m")
     httpx.post(f"{ollama.url}/api/generate", json={"model": name, "keep_alive": 0}, trust_env=False)
     log = model_servers.HOME / "ollama.log"
-    loads_before = log.read_text().count("runner started in")
+    loads_before = log.read_text().count("runner --model")
     g, model = on_ollama(ollama, name)
     g.set(model, unload=unload)
     llm = g.add("LLM", model=model, prompt=g.host("ListOf", items=json.dumps(list("abcde"))), max_tokens=2)
@@ -70,8 +70,7 @@ def test_a_list_loads_the_model_once_and_it_leaves_before_the_image_nodes(comfy,
     comfy.log()
     comfy.run(g)
     assert [f"{name}:latest" in loaded for loaded in comfy.log("loaded")] == [unload == "never"] * 5
-    assert log.read_text().count("runner started in") > loads_before
-    assert log.read_text().count('msg="starting runner" cmd') >= 1
+    assert log.read_text().count("runner --model") == loads_before + 1
 
 
 def test_the_model_leaves_before_a_tools_branch_and_comes_back(comfy, ollama):

@@ -157,7 +157,8 @@ class ServedModel(Model):
     def _failure(self, status: int, body: str, request: Request) -> ToolLoopError:
         said = self.server.without_key(_error_text(body))[:500].rstrip(".")
         cause = f"{self.server.origin} answered {status}: {said}."
-        about = said.replace(self.name, "")  # The model may be called "…-tools" or "…-vision".
+        # The model may be called "…-tools" or "…-vision".
+        about = re.sub(rf"(?<!\w){re.escape(self.name)}(?!\w)", "", said)
         bad_request = status in (400, 404, 422, 500, 501)
         if status in (401, 403):
             return ToolLoopError(f"{cause} It needs a valid key. {self.server.key_remedy()}")
