@@ -146,7 +146,8 @@ class Route(Node):
         connected = [name for name in ROUTES if name in wired]
         if connected != list(ROUTES[: len(described)]) or len(described) > len(ROUTES):
             raise ToolLoopError(
-                f"'routes' has {len(described)} lines, but the connected sockets are: {', '.join(connected) or 'none'}. "
+                f"'routes' has {len(described)} lines, but the connected sockets are: "
+                f"{', '.join(connected) or 'none'}. "
                 f"Connect one socket for each line, from route_1 on, {len(ROUTES)} at most."
             )
         chosen = await asyncio.gather(*(choose_route(model[0], each, described) for each in prompt))

@@ -19,6 +19,7 @@ def page_of(url: str, path: str = "/", *, vue_nodes: bool = False) -> Iterator[P
         settings = {
             "Comfy.TutorialCompleted": True,
             "Comfy.Minimap.Visible": False,
+            "Comfy.Graph.CanvasInfo": False,
             "Comfy.VueNodes.Enabled": vue_nodes,
         }
         page.request.post(f"{url}/settings", data=settings)

@@ -105,9 +105,8 @@ class Cursor:
 
     def _end_of_value(self) -> None:
         # Without this, [5 -3] would be two numbers and ["a "b" c"] a guess.
-        if not self._skip(",，"):
-            if not self.text.startswith(("]", ")", "{"), self.position):
-                raise self.malformed("a comma")
+        if not (self._skip(",，") or self.text.startswith(("]", ")", "{"), self.position)):
+            raise self.malformed("a comma")
 
     def _string(self) -> str | None:
         opening = self.take(_OPENING_QUOTE)

@@ -15,7 +15,7 @@ async function syncSockets(node, widget) {
   const isFed = node.inputs.some((input) => input.name === "template" && input.link != null);
   if (!response.ok || widget.value !== template || isFed) return;
   const names = await response.json();
-  for (const [slot, input] of [...node.inputs.entries()].reverse()) {
+  for (const [slot, input] of [...node.inputs.entries()].toReversed()) {
     // A connected socket stays, so that a slip while typing costs no wire.
     if (!input.widget && !names.includes(input.name) && input.link == null) node.removeInput(slot);
   }

@@ -11,41 +11,45 @@ def starter_loop(question: str = QUESTION) -> Example:
         "answers.\n\nThe first run downloads the model (3.4 GB). For Ollama or a hosted model, put an "
         "API Model in its place."
     )
+    g.group("Model and tools")
     model = g.add("LocalModel", model=WRITER)
     tools = [g.add("CalculatorTool"), g.add("TimeTool")]
+    g.group("The loop")
     start = g.add("LoopStart")
-    think = g.add(
-        "LLM", "Think: LLM", model=model, prompt=question, temperature=0, chat=start[1], tools=tools
-    )
+    think = g.add("LLM", "Think: LLM", model=model, prompt=question, temperature=0, chat=start[1])
+    g.set(think, tools=tools)
     act = g.add("RunTools", "Act: Run Tools", chat=think)
     end = g.add("LoopEnd", "Observe: Loop End", flow=start, chat=act)
-    return g.arrange([model, *tools, start], [think], [act, end, g.preview(end, "Answer")])
+    g.preview(end, "Answer")
+    return g
 
 
 def starter_agent() -> Example:
     g = Example(note="Agent is the starter loop in one node. Wire in any tools, and press Run.")
+    g.group("Model and tools")
     model = g.add("LocalModel", model=WRITER)
     tools = [g.add("CalculatorTool"), g.add("TimeTool"), g.add("WeatherTool")]
-    agent = g.add("Agent", model=model, prompt=QUESTION, temperature=0, tools=tools)
-    return g.arrange([model, *tools], [agent], [g.preview(agent, "Answer")])
+    g.group("The agent")
+    g.preview(g.add("Agent", model=model, prompt=QUESTION, temperature=0, tools=tools), "Answer")
+    return g
 
 
 def toggle_side_by_side() -> Example:
     g = Example(
         note="One question, asked twice. The two Agents differ in is_tools_in_sys_prompt, and the previews "
-        "show what each sent.\n\nenable always describes the tools in the system prompt. auto uses the "
+        "show what each sent. enable always describes the tools in the system prompt. auto uses the "
         "model's own tool calling if it has any, and otherwise does the same.\n\nSet one to disable: this "
         "model has no tool calling, so that run is refused."
     )
+    g.group("Shared")
     model, calculator = g.add("LocalModel", model=WRITER), g.add("CalculatorTool")
     question = g.add("PromptTemplate", "Question", template=QUESTION)
-    agents, views = [], []
     for mode in ("enable", "auto"):
-        inputs = {"model": model, "prompt": question, "temperature": 0, "tools": [calculator]}
-        agents.append(g.add("Agent", f"Agent: {mode}", is_tools_in_sys_prompt=mode, **inputs))
-        inspect = g.add("Inspect", chat=agents[-1][1])
-        views += [inspect, g.preview(inspect, f"Request: {mode}")]
-    return g.arrange([model, calculator, question], agents[:1], agents[1:], views)
+        g.group(mode)
+        agent = g.add("Agent", model=model, prompt=question, temperature=0, tools=[calculator])
+        g.set(agent, is_tools_in_sys_prompt=mode)
+        g.preview(g.add("Inspect", chat=agent[1]), f"Request: {mode}")
+    return g
 
 
 def improve_my_prompt() -> Example:
@@ -53,11 +57,14 @@ def improve_my_prompt() -> Example:
         note="Turns a few words into a full image prompt. Connect the LLM's answer to the text of a CLIP "
         "Text Encode.\n\nEach {{ name }} in a Prompt Template becomes a socket."
     )
+    g.group("Your idea")
     model, persona = g.add("LocalModel", model=WRITER), g.add("LoadPrompt", name="prompt-writer")
     idea = g.host("PrimitiveString", "Idea", value="a lighthouse in a storm")
     request = g.add("PromptTemplate", template="Write an image prompt for: {{ idea }}", idea=idea)
+    g.group("The prompt")
     writer = g.add("LLM", model=model, system=persona, prompt=request, temperature=0.7, max_tokens=150)
-    return g.arrange([model, idea], [persona, request], [writer], [g.preview(writer[1], "Answer")])
+    g.preview(writer[1], "Answer")
+    return g
 
 
 def plan_then_act() -> Example:
@@ -65,21 +72,16 @@ def plan_then_act() -> Example:
         note="The first LLM has no tools, and writes a plan. The loop then carries it out.\n\nAgent's "
         "planning_interval does the same in one node, and can plan again as it goes."
     )
+    g.group("Plan")
     model, persona = g.add("LocalModel", model=WRITER), g.add("LoadPrompt", name="planner")
     task = g.add("PromptTemplate", "Task", template="A print costs $17. What do 46 prints cost?")
     planner = g.add("LLM", "Plan", model=model, system=persona, prompt=task, temperature=0, max_tokens=120)
+    g.group("Carry it out")
     brief = g.add("PromptTemplate", template="{{ task }}\n\nA plan:\n{{ plan }}", task=task, plan=planner[1])
     start, calculator = g.add("LoopStart"), g.add("CalculatorTool")
     think = g.add("LLM", "Think", model=model, prompt=brief, temperature=0, chat=start[1], tools=[calculator])
-    act = g.add("RunTools", chat=think)
-    end = g.add("LoopEnd", flow=start, chat=act)
-    return g.arrange(
-        [model, persona, task],
-        [planner],
-        [brief, calculator, start],
-        [think],
-        [act, end, g.preview(end, "Answer")],
-    )
+    g.preview(g.add("LoopEnd", flow=start, chat=g.add("RunTools", chat=think)), "Answer")
+    return g
 
 
 EXAMPLES = [starter_loop, starter_agent, toggle_side_by_side, improve_my_prompt, plan_then_act]

@@ -9,8 +9,7 @@ CHECKPOINT = "v1-5-pruned-emaonly-fp16.safetensors"
 CHOOSE_CHECKPOINT = "Choose your checkpoint, and press Run."
 
 
-def _text_to_image(g: Example, prompt: Any, seed: Any = 1) -> tuple[Node, list[list[Node]]]:
-    """Returns the image, and the columns of the nodes that make and save it."""
+def text_to_image(g: Example, prompt: Any, seed: Any = 1) -> Node:
     loader = g.host("CheckpointLoaderSimple", ckpt_name=CHECKPOINT)
     positive = g.host("CLIPTextEncode", "Positive", clip=loader[1], text=prompt)
     negative = g.host("CLIPTextEncode", "Negative", clip=loader[1], text="blurry, text, watermark")
@@ -18,17 +17,15 @@ def _text_to_image(g: Example, prompt: Any, seed: Any = 1) -> tuple[Node, list[l
     sampler = g.host("KSampler", model=loader, positive=positive, negative=negative, latent_image=latent)
     g.set(sampler, seed=seed, steps=20, cfg=7, sampler_name="euler", scheduler="normal", denoise=1)
     image = g.host("VAEDecode", samples=sampler, vae=loader[2])
-    save = g.host("SaveImage", images=image, filename_prefix="ToolLoop")
-    return image, [[loader, positive, negative, latent], [sampler, image, save]]
+    g.host("SaveImage", images=image, filename_prefix="ToolLoop")
+    return image
 
 
-def _painting_tool(g: Example) -> tuple[Node, Node, list[list[Node]]]:
-    prompt = g.add("Argument", name="prompt", description="What the picture shows, in detail.")
-    image, sampling = _text_to_image(g, prompt)
-    tool = g.add(
-        "GraphTool", result=image, name="make_image", description="Make a picture from a text prompt."
-    )
-    return prompt, tool, sampling
+def _painting_tool(g: Example) -> Node:
+    g.group("The tool: runs once for each call")
+    image = text_to_image(g, g.add("Argument", name="prompt", description="What the picture shows."))
+    about = "Make a picture from a text prompt."
+    return g.add("GraphTool", result=image, name="make_image", description=about)
 
 
 def text_to_image_tool() -> Example:
@@ -37,12 +34,11 @@ def text_to_image_tool() -> Example:
         "model calls make_image.\n\nConnect another Argument to any input, such as width, and the model "
         "can set that too."
     )
-    model = g.add("LocalModel", model=WRITER)
-    prompt, tool, sampling = _painting_tool(g)
-    agent = g.add(
-        "Agent", model=model, prompt="Make a picture of a fox in the snow.", temperature=0, tools=[tool]
-    )
-    return g.arrange([prompt, model], *sampling, [tool, g.preview(agent, "Answer")], [agent])
+    tool = _painting_tool(g)
+    g.group("The agent")
+    model, prompt = g.add("LocalModel", model=WRITER), "Make a picture of a fox in the snow."
+    g.preview(g.add("Agent", model=model, prompt=prompt, temperature=0, tools=[tool]), "Answer")
+    return g
 
 
 def generate_judge_retry() -> Example:
@@ -51,25 +47,30 @@ def generate_judge_retry() -> Example:
         "The loop ends when it is good, or after max_steps.\n\nThis tiny judge is only a start: a larger "
         "vision model has a much better eye."
     )
-    model = g.add("LocalModel", model=VIEWER)
+    g.group("Generate")
     wish = g.add("PromptTemplate", "Wish", template="a red bicycle against a blue wall")
     start = g.add("LoopStart", max_steps=4)
-    image, sampling = _text_to_image(g, wish, seed=start[2])
+    image = text_to_image(g, wish, seed=start[2])
+    g.group("Judge, and go round again")
+    model = g.add("LocalModel", model=VIEWER)
     question = g.add("PromptTemplate", template="Does this picture show {{ wish }}?", wish=wish)
     judge = g.add("LLM", "Judge", model=model, prompt=question, images=image, temperature=0)
     g.set(judge, output_schema="good: boolean (true if the picture shows it)")
     good = g.add("GetField", json=judge[1], field="good")
     end = g.add("LoopEnd", flow=start, until=good[3], value=image)
-    best = g.host("PreviewImage", "Last picture", images=end[4])
-    return g.arrange([wish, start, question, model], *sampling, [judge], [good, end, best])
+    g.host("PreviewImage", "Last picture", images=end[4])
+    return g
 
 
 def image_to_prompt() -> Example:
     g = Example(note="Load a picture, and press Run. Connect the answer to the text of a CLIP Text Encode.")
+    g.group("Your picture")
     model, image = g.add("LocalModel", model=VIEWER), g.host("LoadImage", image="example.png")
+    g.group("The prompt")
     prompt = "Describe this picture in one sentence: its subject, style and colours."
     viewer = g.add("LLM", model=model, images=image, prompt=prompt, temperature=0, max_tokens=120)
-    return g.arrange([model, image], [viewer], [g.preview(viewer[1], "Answer")])
+    g.preview(viewer[1], "Answer")
+    return g
 
 
 def caption_a_folder() -> Example:
@@ -77,9 +78,10 @@ def caption_a_folder() -> Example:
         note="Put your pictures in ComfyUI's input/dataset folder, and press Run. Each gets a .txt beside "
         "it.\n\nCancel at any time: the next run goes on from there."
     )
+    g.group("Captions")
     model = g.add("LocalModel", model=VIEWER)
-    captions = g.add("CaptionFolder", model=model, folder="dataset", max_tokens=120)
-    return g.arrange([model], [captions], [g.preview(captions, "Report")])
+    g.preview(g.add("CaptionFolder", model=model, folder="dataset", max_tokens=120), "Report")
+    return g
 
 
 def small_team() -> Example:
@@ -87,20 +89,20 @@ def small_team() -> Example:
         note=f"{CHOOSE_CHECKPOINT} The director hands the job to an illustrator, a sub-agent with a tool of "
         "its own. Then an editor, a second persona on the same chat, gives the picture a title."
     )
+    paint = _painting_tool(g)
+    g.group("The illustrator")
     model = g.add("LocalModel", model=WRITER)
-    prompt, paint, sampling = _painting_tool(g)
     brief = g.add("Argument", name="brief", description="What the picture should show.")
     request = g.add("PromptTemplate", template="Make a picture of this: {{ brief }}", brief=brief)
     illustrator = g.add("Agent", "Illustrator", model=model, prompt=request, temperature=0, tools=[paint])
     hire = g.add("GraphTool", result=illustrator, name="illustrate", description="Have a picture made.")
+    g.group("The director and the editor")
     job = "I need a picture of a dragon who bakes bread."
     director = g.add("Agent", "Director", model=model, prompt=job, temperature=0, tools=[hire])
     editor = g.add("LLM", "Editor", model=model, chat=director[1], temperature=0, max_tokens=40)
     g.set(editor, system="You edit picture books.", prompt="Give that picture a short title.")
-    answer = g.preview(editor[1], "Answer")
-    return g.arrange(
-        [model, prompt], *sampling, [paint, brief, request], [illustrator], [hire, director], [editor, answer]
-    )
+    g.preview(editor[1], "Answer")
+    return g
 
 
 EXAMPLES = [text_to_image_tool, generate_judge_retry, image_to_prompt, caption_a_folder, small_team]

@@ -1,34 +1,68 @@
-// Loads an example, stacks its nodes in their columns, and returns the workflow as the page saves it.
-async ({ prompt, note, columns }) => {
-  const [WIDTH, GAP] = [380, 50];
-  const EXTRA_HEIGHT = { PreviewAny: 60, SaveImage: 160, PreviewImage: 200, LoadImage: 200, Note: 110 };
+// Loads an example, lays it out from left to right, and returns the workflow as the page saves it.
+async ({ prompt, note, groups }) => {
+  const [NARROW, WIDE, GAP, MARGIN, HEADING] = [250, 350, 56, 20, 90];
+  const EXTRA_HEIGHT = { PreviewAny: 110, SaveImage: 200, PreviewImage: 240, LoadImage: 200 };
+  const COLOURS = ["#3f789e", "#a1309b", "#8a8", "#b58b2a", "#88a"];
 
   await app.loadApiJson(prompt, "example");
   const graph = app.rootGraph;
+  const wires = [];
   for (const [id, { class_type, inputs }] of Object.entries(prompt)) {
     const node = graph.getNodeById(id);
     for (const [name, value] of Object.entries(inputs)) {
       if (!Array.isArray(value)) continue;
       if (class_type === "ToolLoop_PromptTemplate" && node.findInputSlot(name) < 0) node.addInput(name, "*");
       graph.getNodeById(value[0]).connect(value[1], node, node.findInputSlot(name));
+      wires.push([value[0], id]);
     }
   }
+
+  // Each node stands as far right as its readers allow, so that wires are short and run one way.
+  function columnsOf(ids) {
+    const readers = (id) => wires.filter(([from, to]) => from === id && ids.includes(to));
+    const depth = (id) => Math.max(0, ...readers(id).map(([, to]) => depth(to) + 1));
+    return Object.values(Object.groupBy(ids, depth)).toReversed();
+  }
+
+  function sizeOf(node) {
+    const boxes = node.widgets?.filter((each) => each.type === "customtext" && !each.advanced) ?? [];
+    const isWide = boxes.length || node.widgets?.some(({ value }) => String(value).length > 20);
+    const lines = boxes.map(({ value }) => Math.min(8, String(value).length / 40 + 1));
+    const extra = EXTRA_HEIGHT[node.type] ?? 12 * lines.reduce((sum, each) => sum + each, 0);
+    return [isWide ? WIDE : Math.max(NARROW, node.computeSize()[0]), node.computeSize()[1] + extra];
+  }
+
+  let [left, bottom] = [0, 0];
+  groups.forEach(([title, first], index) => {
+    const ids = Object.keys(prompt).filter((id) => id >= first && id < (groups[index + 1]?.[1] ?? Infinity));
+    let [x, height] = [left + MARGIN, 0];
+    for (const column of columnsOf(ids)) {
+      const nodes = column.map((id) => graph.getNodeById(id));
+      const width = Math.max(...nodes.map((node) => sizeOf(node)[0]));
+      let y = HEADING;
+      for (const node of nodes) {
+        node.setSize([width, sizeOf(node)[1]]);
+        node.pos = [x, y];
+        y += node.size[1] + GAP + 10;
+      }
+      [x, height] = [x + width + GAP, Math.max(height, y - GAP + MARGIN)];
+    }
+    const group = new LiteGraph.LGraphGroup(title);
+    Object.assign(group, { color: COLOURS[index % COLOURS.length], pos: [left, 0] });
+    group.size = [x - GAP + MARGIN - left, height];
+    graph.add(group);
+    [left, bottom] = [x, Math.max(bottom, height)];
+  });
+
   const about = graph.add(LiteGraph.createNode("Note"));
   about.title = "Read me";
   about.widgets[0].value = note;
-  columns[0].unshift(about.id);
-  columns.forEach((column, index) => {
-    let top = 0;
-    for (const node of column.map((id) => graph.getNodeById(id))) {
-      const textBoxes = node.widgets?.filter((each) => each.type === "customtext" && !each.advanced) ?? [];
-      node.setSize([WIDTH, node.computeSize()[1] + (EXTRA_HEIGHT[node.type] ?? 20 * textBoxes.length)]);
-      node.pos = [index * (WIDTH + GAP), top];
-      top += node.size[1] + GAP;
-    }
-  });
-  const height = Math.max(...graph.nodes.map((node) => node.pos[1] + node.size[1]));
-  const scale = Math.min(1, 1480 / (columns.length * (WIDTH + GAP)), 690 / height);
-  Object.assign(app.canvas.ds, { scale, offset: [90 / scale, 110 / scale] });
+  about.setSize([900, 100]);
+  about.pos = [0, -120];
+
+  await new Promise((resolve) => setTimeout(resolve, 800)); // The page first fits the view by itself.
+  const scale = Math.min(1, 1500 / left, 730 / (bottom + 160));
+  Object.assign(app.canvas.ds, { scale, offset: [85 / scale, 110 / scale + 160] });
   app.canvas.setDirty(true, true);
   return (await app.graphToPrompt()).workflow;
 };

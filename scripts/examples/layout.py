@@ -1,8 +1,8 @@
-"""A graph that also knows where its nodes stand."""
+"""A graph that also knows how its nodes are grouped on the canvas."""
 
 from dataclasses import dataclass, field
 
-from ..graphs import Graph, Node
+from ..graphs import Graph
 
 WRITER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 VIEWER = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -11,9 +11,9 @@ VIEWER = "HuggingFaceTB/SmolVLM-256M-Instruct"
 @dataclass
 class Example(Graph):
     note: str = ""
-    """Stands at the head of the first column."""
-    columns: list[list[str]] = field(default_factory=list)
+    groups: list[tuple[str, int]] = field(default_factory=list)
+    """From left to right, each with the id of its first node."""
 
-    def arrange(self, *columns: list[Node]) -> "Example":
-        self.columns = [[node.id for node in column] for column in columns]
-        return self
+    def group(self, title: str) -> None:
+        """The nodes added from now on stand in this group."""
+        self.groups.append((title, len(self.prompt) + 1))

@@ -63,7 +63,7 @@ async def test_a_broken_call_is_repaired_under_a_grammar(server, model):
 
 async def test_repairs_end_after_two(server, any_wire):
     server.script(call("launch", at="dawn"))
-    with pytest.raises(ToolLoopError, match="3 tries. There is no tool called launch"):
+    with pytest.raises(ToolLoopError, match=r"3 tries\. There is no tool called launch"):
         await toolloop.think(asked(), any_wire, CALCULATOR)
     assert len(server.requests) == 3
 

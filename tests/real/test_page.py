@@ -20,7 +20,8 @@ RUN = """async () => {
     for (const box of document.querySelectorAll(".toolloop-text")) seen.streamed.add(box.textContent);
   });
   watch.observe(document.body, { subtree: true, childList: true, characterData: true });
-  app.api.addEventListener("executing", ({ detail }) => seen.lit.push(app.rootGraph.getNodeById(detail)?.title));
+  const titleOf = (id) => app.rootGraph.getNodeById(id)?.title;
+  app.api.addEventListener("executing", ({ detail }) => seen.lit.push(titleOf(detail)));
   const ended = new Promise((resolve) => {
     app.api.addEventListener("execution_success", () => resolve(null));
     app.api.addEventListener("execution_error", ({ detail }) => resolve(detail.exception_message));

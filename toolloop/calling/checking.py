@@ -43,12 +43,18 @@ def _named_arguments(written: Written, tool: Tool) -> dict[str, Any]:
         arguments = parse_whole(arguments)
         if isinstance(arguments, str):
             arguments = parse_whole(arguments)  # Some servers encode them twice.
-    elif isinstance(arguments, str) and len(main := tool.required or list(tool.properties)) == 1:
-        if tool.schema.resolve(tool.properties.get(main[0])).get("type") == "string":
-            arguments = {main[0]: arguments}
+    elif isinstance(arguments, str) and (only := _only_text_parameter(tool)):
+        arguments = {only: arguments}
     if not isinstance(arguments, dict):
         raise InvalidReply(f"The arguments of {tool.name} are not one whole JSON object.")
     by_position = dict(zip(tool.properties, written.positional, strict=False))
     if len(by_position) < len(written.positional) or by_position.keys() & arguments.keys():
         raise InvalidReply(f"Give each argument of {tool.name} by its name.")
     return by_position | arguments
+
+
+def _only_text_parameter(tool: Tool) -> str | None:
+    match tool.required or list(tool.properties):
+        case [name] if tool.schema.resolve(tool.properties.get(name)).get("type") == "string":
+            return name
+    return None

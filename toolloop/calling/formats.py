@@ -128,7 +128,7 @@ FORMATS = (
         "qwen-xml",
         in_template="<parameter=",
         in_model_name=r"qwen-?3(-coder|\.\d)",
-        form=f"<tool_call>\n<function=...>\n{_QWEN_PAIR.format(key='...', value='...')}</function>\n</tool_call>",
+        form="<tool_call>\n<function=...>\n<parameter=...>\n...\n</parameter>\n</function>\n</tool_call>",
         write=_each(
             lambda c: f"<tool_call>\n<function={c.name}>\n{_tagged(c, _QWEN_PAIR)}</function>\n</tool_call>"
         ),

@@ -46,7 +46,7 @@ class Guide:
         return any(call not in (*kept, *self._made) or calls.count(call) > 1 for call in last)
 
     def tools_to_go_on_with(self) -> tuple[Tool, ...]:
-        """A small model stops at its first result. These are its unused tools, if the request has more in it."""
+        """A small model stops at its first result. These are its unused tools, if more was asked."""
         used = {result.call.name for result in self._done}
         unused = tuple(tool for name, tool in self._tools.items() if name not in used)
         named = words([tool.name for tool in unused])
