@@ -15,7 +15,7 @@ def page_of(url: str, path: str = "/", *, vue_nodes: bool = False) -> Iterator[P
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         page = browser.new_page(viewport={"width": 1600, "height": 900}, locale="en-US")
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(45_000)
         settings = {
             "Comfy.TutorialCompleted": True,
             "Comfy.Minimap.Visible": False,
