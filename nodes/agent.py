@@ -1,5 +1,6 @@
 """Think, act, and the two together."""
 
+import functools
 import json
 from dataclasses import replace
 from typing import Any
@@ -7,14 +8,26 @@ from typing import Any
 from comfy_api.latest import io
 
 from .. import toolloop
-from ..toolloop import Chat, Model, Options, Sampling, Tool, ToolLoopError
+from ..toolloop import Chat, Model, Options, Tool, ToolLoopError
 from ..toolloop.chat import names
 from ..toolloop.trace import messages, trace
 from .host.expansion import SKIP
 from .host.node import Here, Node
 from .host.tensors import pictures, tensors
+from .people import approved
 from .sockets import ChatSocket, ToolsSocket
-from .widgets import MAX_STEPS, MODEL, SEED, choice, integer, text
+from .widgets import (
+    MAX_STEPS,
+    MAX_TOKENS,
+    MODEL,
+    SEED,
+    SWITCH,
+    TEMPERATURE,
+    choice,
+    integer,
+    sampling_of,
+    text,
+)
 
 EARLIER_CHAT = ChatSocket.Input(
     "chat", optional=True, tooltip="The chat so far. In a loop, take it from Loop Start."
@@ -23,8 +36,15 @@ IMAGES = io.Image.Input("images", optional=True, tooltip="Shown to the model. A 
 CHAT_OUTPUT = ChatSocket.Output("chat", tooltip="The chat, with what this node added.")
 ANSWER_OUTPUT = io.String.Output("answer", tooltip="The model's answer. With output_schema, bare JSON.")
 IMAGES_OUTPUT = io.Image.Output("images", is_output_list=True, tooltip="The images that tools made.")
+TOOLS = io.Autogrow.Input(
+    "tools",
+    io.Autogrow.TemplatePrefix(
+        ToolsSocket.Input("tool", tooltip="A tool that the model may call."), "tool", 0, 64
+    ),
+    optional=True,
+    tooltip="The tools that the model may call.",
+)
 
-_SWITCH = {"auto": None, "enable": True, "on": True, "disable": False, "off": False}
 _THINKING_INPUTS = [
     MODEL,
     text("system", "Who the model is and how it should behave. Empty: the chat's own persona stays."),
@@ -42,6 +62,12 @@ _THINKING_INPUTS = [
         ["auto", "off"],
         advanced=True,
     ),
+    choice(
+        "action_format",
+        "json: the model asks for calls. code: it writes Python that calls the tools, which suits strong models.",
+        ["json", "code"],
+        advanced=True,
+    ),
     text(
         "output_schema",
         "Makes the answer JSON. A JSON Schema, or one field a line, such as 'score: integer 1-10'.",
@@ -53,30 +79,17 @@ _THINKING_INPUTS = [
         ["auto", "off", "on"],
         advanced=True,
     ),
-    io.Float.Input(
-        "temperature",
-        optional=True,
-        tooltip="0 is steady, higher is more varied. -1: the model's own.",
-        default=-1.0,
-        min=-1.0,
-        max=2.0,
-        step=0.05,
-    ),
-    integer(
-        "max_tokens", "The longest reply, in tokens. 0: the model's own limit.", 0, 0, 2**20, advanced=True
-    ),
+    TEMPERATURE,
+    MAX_TOKENS,
     SEED,
     EARLIER_CHAT,
     IMAGES,
-    io.Autogrow.Input(
-        "tools",
-        io.Autogrow.TemplatePrefix(
-            ToolsSocket.Input("tool", tooltip="A tool that the model may call."), "tool", 0, 64
-        ),
-        optional=True,
-        tooltip="The tools that the model may call.",
-    ),
+    TOOLS,
 ]
+
+
+def wired_tools(sockets: dict[str, tuple[Tool, ...]] | None) -> list[Tool]:
+    return [tool for group in (sockets or {}).values() for tool in group or ()]
 
 
 def _setting(
@@ -92,18 +105,13 @@ def _setting(
     """The arguments of `think` and `run`, from the inputs that LLM and Agent share."""
     chat = toolloop.open_turn(chat or Chat(), prompt, pictures(images), here.canvas_id)
     options = Options(
-        tools_in_prompt=_SWITCH[widgets["is_tools_in_sys_prompt"]],
+        tools_in_prompt=SWITCH[widgets["is_tools_in_sys_prompt"]],
         constrained=widgets["constrained_decoding"] == "auto",
         output_schema=toolloop.answer_schema(widgets["output_schema"]),
-        sampling=Sampling(
-            temperature=widgets["temperature"] if widgets["temperature"] >= 0 else None,
-            max_tokens=widgets["max_tokens"] or None,
-            seed=widgets["seed"],
-            thinking=_SWITCH[widgets["thinking"]],
-        ),
+        sampling=sampling_of(widgets),
+        code_actions=widgets["action_format"] == "code",
     )
-    wired = [tool for group in (tools or {}).values() for tool in group or ()]
-    return replace(chat, system=system if system.strip() else chat.system), model, wired, options
+    return replace(chat, system=system if system.strip() else chat.system), model, wired_tools(tools), options
 
 
 class LLM(Node):
@@ -154,7 +162,8 @@ class RunTools(Node):
     @staticmethod
     async def run(here: Here, /, chat: Chat) -> tuple[Any, ...]:
         after = await toolloop.act(chat)
-        return after, "\n".join(step.text for step in after.steps[len(chat.steps) :])
+        added = after.steps[len(chat.steps) :]
+        return after, "\n".join(step.text for step in added if isinstance(step, toolloop.Result))
 
 
 class Agent(Node):
@@ -171,15 +180,21 @@ class Agent(Node):
             1000,
             advanced=True,
         ),
+        io.Boolean.Input("approve", optional=True, default=False, tooltip="Wait for you to allow each call."),
         *_THINKING_INPUTS,
     ]
     outputs = [ANSWER_OUTPUT, CHAT_OUTPUT, IMAGES_OUTPUT]
     flags = {"not_idempotent": True}
 
     @staticmethod
-    async def run(here: Here, /, max_steps: int, planning_interval: int, **inputs: Any) -> tuple[Any, ...]:
+    async def run(
+        here: Here, /, max_steps: int, planning_interval: int, approve: bool, **inputs: Any
+    ) -> tuple[Any, ...]:
         before, *rest = _setting(here, **inputs)
-        chat = await toolloop.run(before, *rest, max_steps=max_steps, planning_interval=planning_interval)
+        asking = functools.partial(approved, here) if approve else None
+        chat = await toolloop.run(
+            before, *rest, max_steps=max_steps, planning_interval=planning_interval, approve=asking
+        )
         return chat.answer, chat, tensors(chat.images_made_since(before)) or [SKIP]
 
 

@@ -97,7 +97,7 @@ async def _call(tool: str, arguments: dict[str, Any]) -> Output:
         value = each.for_branch(arguments)
         given[node] = [tensors([value]) if isinstance(value, Picture) else [value]]
     branch = graph.section(tool, set(given))
-    outcome = await run_copy(tool, branch, given, {"result": graph.links(tool)["result"]}, catch_errors=True)
+    outcome = await run_copy(tool, branch, given, {"result": graph.links(tool)["result"]}, as_tool=True)
     if outcome.errors or not outcome.values["result"]:
         raise ToolError(outcome.errors[0] if outcome.errors else "The tool gave no result.")
     results = [value for _, value in sorted(outcome.values["result"].items())]

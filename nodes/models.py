@@ -1,29 +1,55 @@
 """Where the model comes from."""
 
+import contextlib
 from typing import Any
 
 from ..toolloop import LocalModel as InProcessModel
 from ..toolloop import ToolLoopError, api_model
-from ..toolloop.models.providers import PROVIDERS
+from ..toolloop.knowledge.embedders import ApiEmbedder, LocalEmbedder
+from ..toolloop.models.providers import PROVIDERS, providers, server_of
+from ..toolloop.models.server import DEFAULT_TIMEOUT_SECONDS
 from .host import folders, vram
-from .host.node import Here, Node
-from .sockets import ModelSocket
+from .host.http import route
+from .host.node import Here, Node, SettingsNode
+from .sockets import EmbedderSocket, ModelSocket
 from .widgets import choice, integer, line
 
+IN_PROCESS = "local"
 MODEL_OUTPUT = ModelSocket.Output("model", tooltip="For LLM or Agent.")
+BASE_URL = line("base_url", "The server's address. Empty: the provider's usual one.")
+_PROVIDER = choice("provider", "The kind of server. Its key is never part of a workflow.", PROVIDERS)
+_EMBEDDING_PROVIDER = choice("provider", "local runs inside ComfyUI, on the CPU.", [IN_PROCESS, *PROVIDERS])
 
 
-class ApiModel(Node):
-    """A model on a server: Ollama, LM Studio, llama.cpp, OpenAI, or any other that is OpenAI-style."""
+def offer_own_providers() -> None:
+    with contextlib.suppress(ToolLoopError):  # The node that reads the settings reports a mistake in them.
+        _PROVIDER.options = list(providers(folders.settings()))
+        _EMBEDDING_PROVIDER.options = [IN_PROCESS, *_PROVIDER.options]
+
+
+@route("model-names")
+async def _model_names(provider: str, base_url: str) -> list[str]:
+    wire, server = server_of(provider, base_url, folders.settings())
+    return await wire(server, "").names()
+
+
+class _FromProvider(SettingsNode):
+    @classmethod
+    def validate_inputs(cls, provider: str | None = None) -> bool:
+        return True  # Someone else's own provider fails at run time, with how to add it.
+
+
+class ApiModel(_FromProvider):
+    """A model on a server: Ollama, LM Studio, OpenAI, Anthropic, Gemini, DeepSeek and others."""
 
     title, group = "API Model", "models"
     inputs = [
-        choice("provider", "The kind of server. Its key is never part of a workflow.", PROVIDERS),
+        _PROVIDER,
         line("model", "The model's name, as the server lists it."),
-        line("base_url", "The server's address. Empty: the provider's usual one."),
+        BASE_URL,
         integer(
             "context_size",
-            "Ollama's window, in tokens. 0: chosen once, and grown only when needed.",
+            "The model's window, in tokens. 0: the server's own. Ollama's is then grown only when needed.",
             0,
             0,
             2**24,
@@ -37,12 +63,16 @@ class ApiModel(Node):
         integer(
             "parallel", "The most requests in flight at once, for lists and folders.", 8, 1, 64, advanced=True
         ),
+        integer(
+            "timeout",
+            "Seconds that the server may stay silent.",
+            DEFAULT_TIMEOUT_SECONDS,
+            1,
+            86400,
+            advanced=True,
+        ),
     ]
     outputs = [MODEL_OUTPUT]
-
-    @classmethod
-    def fingerprint_inputs(cls, **_: Any) -> str:
-        return folders.settings_revision()
 
     @staticmethod
     async def run(
@@ -67,12 +97,31 @@ class LocalModel(Node):
 
     @staticmethod
     async def run(here: Here, /, model: str) -> tuple[Any, ...]:
-        name = model.strip().removeprefix("https://huggingface.co/").rstrip("/")
-        if not name:
-            raise ToolLoopError("No model is named. Give a Hugging Face id, or a folder under models/LLM.")
-        local = InProcessModel(folders.local_model_folder(name) or name, vram.device())
+        local = InProcessModel(folders.local_model(model), vram.device())
         await local.traits()  # Loaded here, so that its progress and its errors show on this node.
         return (vram.SharingGpu(local),)
 
 
-NODES = [ApiModel, LocalModel]
+class Embedder(_FromProvider):
+    """Lets Documents search by meaning as well as by keywords."""
+
+    title, group = "Embedder", "models"
+    inputs = [
+        _EMBEDDING_PROVIDER,
+        line(
+            "model",
+            "An embedding model. For local, a Hugging Face id or a folder under models/LLM.",
+            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        ),
+        BASE_URL,
+    ]
+    outputs = [EmbedderSocket.Output("embedder", tooltip="For Documents.")]
+
+    @staticmethod
+    async def run(here: Here, /, provider: str, model: str, base_url: str) -> tuple[Any, ...]:
+        if provider == IN_PROCESS:
+            return (LocalEmbedder(folders.local_model(model)),)
+        return (ApiEmbedder(provider, model, base_url, folders.settings()),)
+
+
+NODES = [ApiModel, LocalModel, Embedder]

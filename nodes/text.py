@@ -6,14 +6,21 @@ from typing import Any
 from comfy_api.latest import io
 
 from ..toolloop import ToolLoopError, fields
+from ..toolloop.files import read_text, revision
 from ..toolloop.templates import Template
 from .host import folders
 from .host.expansion import SKIP
+from .host.http import route
 from .host.node import Here, Node
 from .widgets import line, text
 
 RESERVED_NAMES = ("template", "cls", "self")
 LARGEST_PROMPT_FILE = 1_000_000
+
+
+@route("template-variables")
+async def _template_variables(template: str) -> list[str]:
+    return Template(template).variables
 
 
 class PromptTemplate(Node):
@@ -56,12 +63,10 @@ class LoadPrompt(Node):
 
     @classmethod
     def fingerprint_inputs(cls, **_: Any) -> list[str]:
-        return [name + folders.revision(file) for name, file in _prompt_files().items()]
+        return [name + revision(file) for name, file in _prompt_files().items()]
 
     @staticmethod
     async def run(here: Here, /, name: str) -> tuple[Any, ...]:
-        from charset_normalizer import from_bytes
-
         files = _prompt_files()
         file = files.get(name.strip().casefold().removesuffix(".txt").removesuffix(".md"))
         if file is None:
@@ -69,12 +74,7 @@ class LoadPrompt(Node):
                 f"There is no prompt '{name}'. Save it as a .txt file in {folders.prompt_folders()[0]}, "
                 f"or choose from: {', '.join(sorted(files))}."
             )
-        if file.stat().st_size > LARGEST_PROMPT_FILE:
-            raise ToolLoopError(f"{file.name} is over 1 MB, too long for a prompt. Shorten it.")
-        found = from_bytes(file.read_bytes(), cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"]).best()
-        if found is None:
-            raise ToolLoopError(f"{file.name} cannot be read as text. Save it as UTF-8.")
-        return ("\n".join(str(found).splitlines()).strip(),)
+        return (read_text(file, LARGEST_PROMPT_FILE).strip(),)
 
 
 def _prompt_files() -> dict[str, Path]:

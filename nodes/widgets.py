@@ -5,6 +5,7 @@ from typing import Any
 
 from comfy_api.latest import io
 
+from ..toolloop import Sampling
 from .sockets import ModelSocket
 
 
@@ -42,3 +43,23 @@ MAX_STEPS = integer(
     1,
     1000,
 )
+TEMPERATURE = io.Float.Input(
+    "temperature",
+    optional=True,
+    tooltip="0 is steady, higher is more varied. -1: the model's own.",
+    default=-1.0,
+    min=-1.0,
+    max=2.0,
+    step=0.05,
+)
+MAX_TOKENS = integer(
+    "max_tokens", "The longest reply, in tokens. 0: the model's own limit.", 0, 0, 2**20, advanced=True
+)
+SWITCH = {"auto": None, "enable": True, "on": True, "disable": False, "off": False}
+
+
+def sampling_of(widgets: dict[str, Any]) -> Sampling:
+    temperature, thinking = widgets["temperature"], SWITCH[widgets.get("thinking", "auto")]
+    return Sampling(
+        temperature if temperature >= 0 else None, widgets["max_tokens"] or None, widgets["seed"], thinking
+    )

@@ -20,6 +20,7 @@ def page_of(url: str, path: str = "/", *, vue_nodes: bool = False) -> Iterator[P
             "Comfy.TutorialCompleted": True,
             "Comfy.Minimap.Visible": False,
             "Comfy.Graph.CanvasInfo": False,
+            "LiteGraph.Canvas.MinFontSizeForLOD": 0,
             "Comfy.VueNodes.Enabled": vue_nodes,
         }
         page.request.post(f"{url}/settings", data=settings)

@@ -34,7 +34,10 @@ class Graph:
         return node
 
     def set(self, node: Node, /, **inputs: Any) -> None:
-        inputs |= {f"tools.tool{index}": tool for index, tool in enumerate(inputs.pop("tools", ()))}
+        for kind in ("tool", "model"):
+            inputs |= {
+                f"{kind}s.{kind}{index}": each for index, each in enumerate(inputs.pop(f"{kind}s", ()))
+            }
         linked = {name: value[0] if isinstance(value, Node) else value for name, value in inputs.items()}
         self.prompt[node.id]["inputs"] |= linked
 

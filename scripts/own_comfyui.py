@@ -9,7 +9,11 @@ from .comfyui import link_pack
 from .provision import HOME, PACK, can_run, digest, private_comfyui, python_in, run, say, virtual_environment
 
 # PYTHONPATH would be simpler, but the Python of the Windows portable build ignores it.
-LAUNCH = "import runpy, sys; sys.path[:0] = {paths!r}; runpy.run_path({main!r}, run_name='__main__')"
+LAUNCH = (
+    "import os, runpy, sys; sys.path[:0] = {paths!r};"
+    "os.environ['PATH'] += os.pathsep + os.path.join(sys.path[1], 'bin');"  # The sandbox's program.
+    "runpy.run_path({main!r}, run_name='__main__')"
+)
 
 
 def own_comfyui(folder: Path) -> tuple[Path, list[str | Path]]:

@@ -135,11 +135,11 @@ def scripted_server() -> Iterator[ScriptedServer]:
     application = web.Application(client_max_size=2**26)
     application.router.add_route("*", "/{path:.*}", server.handle)
     runner = web.AppRunner(application, handler_cancellation=True, shutdown_timeout=0.1)
-    loop.run_until_complete(runner.setup())
-    loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", server.port).start())
     thread = threading.Thread(target=loop.run_forever)
     thread.start()
     try:
+        asyncio.run_coroutine_threadsafe(runner.setup(), loop).result()
+        asyncio.run_coroutine_threadsafe(web.TCPSite(runner, "127.0.0.1", server.port).start(), loop).result()
         yield server
     finally:
         asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()

@@ -3,9 +3,16 @@
 from .agent import act, open_turn, run, think
 from .calling.answers import answer_schema
 from .chat import Call, Chat, Message, Plan, Reply, Result
+from .code.functions import function_tool, tool
+from .code.maker import ToolMaker
+from .code.python_tool import python_tool
 from .errors import ToolError, ToolLoopError
 from .events import watching
 from .images import Picture
+from .knowledge.documents import Documents
+from .knowledge.graph import KnowledgeGraph
+from .knowledge.graph_tools import graph_tools
+from .memory.chats import Chats
 from .models.base import Model, Sampling
 from .models.local import LocalModel
 from .models.providers import api_model
@@ -20,6 +27,9 @@ from .tools.weather import weather_tool
 __all__ = [
     "Call",
     "Chat",
+    "Chats",
+    "Documents",
+    "KnowledgeGraph",
     "LocalModel",
     "Message",
     "Model",
@@ -34,15 +44,20 @@ __all__ = [
     "Tool",
     "ToolError",
     "ToolLoopError",
+    "ToolMaker",
     "act",
     "answer_schema",
     "api_model",
     "calculator_tool",
+    "function_tool",
+    "graph_tools",
     "mock_tools",
     "open_turn",
+    "python_tool",
     "run",
     "think",
     "time_tool",
+    "tool",
     "watching",
     "weather_tool",
 ]

@@ -1,7 +1,5 @@
 """Writes a caption file beside each image of a folder."""
 
-import asyncio
-import os
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,9 +9,11 @@ from .agent import think
 from .chat import Chat, Message
 from .errors import NoValidReply, ToolLoopError
 from .events import watching
+from .files import write_whole
 from .images import Picture
 from .models.base import Model
 from .options import Options
+from .tasks import in_thread, together
 
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif"}
 MOST_FAILURES_IN_A_ROW = 5
@@ -62,7 +62,7 @@ async def caption_folder(
                 if (failures := failures + 1) >= MOST_FAILURES_IN_A_ROW:
                     raise
             else:
-                _write(targets[image], _joined(prefix, caption))
+                write_whole(targets[image], _joined(prefix, caption))
                 journal.add(image.name)
                 report.written, failures = report.written + 1, 0
             on_progress(
@@ -70,12 +70,7 @@ async def caption_folder(
             )
 
     with watching(None):
-        workers = [asyncio.ensure_future(work()) for _ in range(model.parallel)]
-    try:
-        await asyncio.gather(*workers)
-    finally:
-        for worker in workers:
-            worker.cancel()
+        await together(work() for _ in range(model.parallel))
     journal.close()
     return report
 
@@ -94,7 +89,7 @@ class _Journal:
             heading = f"ToolLoop captions 1 {job!a}"
             lines = self._file.read_text("utf-8", "replace").split("\n") if self._file.is_file() else []
             self.done = set(lines[1:]) if lines[:1] == [heading] else set()
-            _write(self._file, "".join(f"{line}\n" for line in (heading, *self.done) if line))
+            write_whole(self._file, "".join(f"{line}\n" for line in (heading, *self.done) if line))
 
     def add(self, name: str) -> None:
         if self._file:
@@ -127,7 +122,7 @@ def _caption_files(folder: Path) -> dict[Path, Path]:
 
 
 async def _caption(image: Path, model: Model, prompt: str, options: Options) -> str:
-    picture = await asyncio.to_thread(_read, image)
+    picture = await in_thread(lambda: _read(image))
     chat = await think(Chat((Message(prompt, (picture,)),)), model, (), options)
     return " ".join((chat.answer or "").split())  # Trainers take each line for a caption of its own.
 
@@ -148,16 +143,3 @@ def _read(path: Path) -> Picture:
 
 def _joined(prefix: str, caption: str) -> str:
     return f"{prefix} {caption}" if prefix[-1:].isascii() and prefix[-1:].strip() else prefix + caption
-
-
-def _write(file: Path, text: str) -> None:
-    """Whole or not at all."""
-    partial = file.with_name(f".toolloop-{os.getpid()}.part")
-    try:
-        partial.unlink(missing_ok=True)
-        partial.write_text(text, "utf-8", "replace")
-        partial.replace(file)
-    except OSError as error:
-        raise ToolLoopError(
-            f"Cannot write {file}: {error.strerror}. Check the disk and its permissions."
-        ) from None

@@ -1,6 +1,7 @@
 """The immutable record of a conversation. Requests and traces are both derived from it."""
 
 import functools
+import itertools
 import json
 import secrets
 from collections.abc import Iterator
@@ -9,9 +10,9 @@ from typing import Any, Literal
 
 from .errors import ToolLoopError
 from .images import Picture
-from .tools.tool import Tool
+from .tools.tool import Fact, Tool
 
-Mode = Literal["native", "prompt", "no tools"]
+Mode = Literal["native", "prompt", "code", "no tools"]
 
 
 def _new_call_id() -> str:
@@ -23,6 +24,8 @@ class Call:
     name: str
     arguments: dict[str, Any]
     id: str = field(default_factory=_new_call_id, compare=False)
+    refusal: str = field(default="", compare=False)
+    """Why a person would not let it run."""
 
     def as_json(self) -> dict[str, Any]:
         return {"name": self.name, "arguments": self.arguments}
@@ -56,6 +59,14 @@ class Message:
 
 
 @dataclass(frozen=True)
+class Echo:
+    """Reasoning and signatures that the provider wants back unchanged. No other is sent them."""
+
+    source: str
+    data: Any
+
+
+@dataclass(frozen=True)
 class Reply:
     """What the model said: calls, or with none, the answer."""
 
@@ -66,14 +77,21 @@ class Reply:
     notes: tuple[str, ...] = ()
     usage: Usage = Usage()
     seconds: float = 0.0
+    echo: Echo | None = None
 
 
 @dataclass(frozen=True)
 class Result:
+    """A call, with the fields of the tool's Output."""
+
     call: Call
     text: str
     images: tuple[Picture, ...] = ()
     failed: bool = False
+    is_answer: bool = False
+    facts: tuple[Fact, ...] = ()
+    inner: tuple["Result", ...] = ()
+    variables: bytes = field(default=b"", repr=False)
     seconds: float = 0.0
 
 
@@ -89,6 +107,15 @@ class Plan:
 Step = Message | Reply | Result | Plan
 
 
+@dataclass(frozen=True)
+class Loaded:
+    """Which memory a chat came from, and how many of its steps are already there."""
+
+    name: str
+    steps: int
+    token: str = field(default_factory=lambda: secrets.token_hex(8))
+
+
 @dataclass(frozen=True, repr=False)
 class Chat:
     steps: tuple[Step, ...] = ()
@@ -99,6 +126,10 @@ class Chat:
     """The last request, exactly as sent."""
     closing: bool = False
     """The next step is the last one allowed."""
+    summary: str = ""
+    summarised: int = 0
+    """How many of the first steps the summary stands for in a request."""
+    loaded: Loaded | None = None
 
     def __repr__(self) -> str:
         return f"<Chat of {len(self.steps)} steps>"
@@ -130,16 +161,25 @@ class Chat:
 
     @property
     def answer(self) -> str | None:
-        return self.last.text if isinstance(self.last, Reply) and not self.last.calls else None
+        return self.last.text if self.last and is_answer(self.last) else None
 
     @property
     def turn(self) -> tuple[Step, ...]:
         """The steps since the answer before the current one."""
         for index in range(len(self.steps) - 2, -1, -1):
-            step = self.steps[index]
-            if isinstance(step, Reply) and not step.calls:
+            if is_answer(self.steps[index]):
                 return self.steps[index + 1 :]
         return self.steps
+
+    @property
+    def question(self) -> str:
+        """What the user has said in this turn."""
+        return " ".join(step.text for step in self.turn if isinstance(step, Message))
+
+    @property
+    def results(self) -> list[Result]:
+        """Every result, with those of the calls that code made."""
+        return [each for step in self.steps if isinstance(step, Result) for each in (*step.inner, step)]
 
     @property
     def images(self) -> tuple[Picture, ...]:
@@ -152,6 +192,16 @@ class Chat:
     @property
     def usage(self) -> Usage:
         return sum((step.usage for step in self.steps if isinstance(step, Reply | Plan)), Usage())
+
+
+def is_answer(step: Step) -> bool:
+    return isinstance(step, Reply) and not step.calls
+
+
+def turns_of(steps: tuple[Step, ...]) -> list[tuple[Step, ...]]:
+    """The whole turns, each up to its answer."""
+    ends = [index + 1 for index, step in enumerate(steps) if is_answer(step)]
+    return [steps[start:end] for start, end in itertools.pairwise([0, *ends])]
 
 
 def names(calls: tuple[Call, ...]) -> str:

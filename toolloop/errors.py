@@ -9,6 +9,18 @@ class ToolError(ToolLoopError):
     """A tool could not do what it was asked. The model reads the message as the result."""
 
 
+class RunEnded(ToolLoopError):
+    """Fails the run even when a tool raises it."""
+
+
+class Passing(ToolLoopError):
+    """A fault that may be gone at the next try, perhaps after the `wait` that the server asked for."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
 class Refused(ToolLoopError):
     """A server turned down one feature of a request, and may take the request without it."""
 
@@ -22,6 +34,10 @@ class ConstraintRefused(Refused):
 
 
 class ImagesRefused(Refused):
+    pass
+
+
+class SystemRefused(Refused):
     pass
 
 

@@ -29,7 +29,14 @@ class Status:
     text: str
 
 
-Event = Asking | Streamed | Status | Reply | Result | Plan
+@dataclass(frozen=True)
+class Requested:
+    """The request, exactly as sent, that led to the reply or plan which comes next."""
+
+    text: str
+
+
+Event = Asking | Requested | Streamed | Status | Reply | Result | Plan
 
 _watcher: ContextVar[Callable[[Event], None] | None] = ContextVar("watcher", default=None)
 

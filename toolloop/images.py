@@ -4,17 +4,39 @@ import base64
 import functools
 import io
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 LONGEST_SIDE_FOR_MODELS = 1024
+THUMBNAIL_SIDE = 320
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
     image: "Image"
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Picture":
+        """Pixels are decoded when first used, which keeps a long stored chat quick to load."""
+        from PIL import Image
+
+        return cls(Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP", "GIF"]))
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: Any) -> Any:
+        """In records, a picture is a PNG in base64."""
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_plain_validator_function(
+            lambda text: cls.from_bytes(base64.b64decode(text)),
+            serialization=core_schema.plain_serializer_function_ser_schema(lambda each: each.png_base64),
+        )
+
+    @functools.cached_property
+    def png_base64(self) -> str:
+        return _base64(self.image.convert("RGB") if self.image.mode == "CMYK" else self.image, "PNG")
 
     @functools.cached_property
     def for_model(self) -> "Image":
@@ -32,13 +54,23 @@ class Picture:
 
     @functools.cached_property
     def jpeg_base64(self) -> str:
-        encoded = io.BytesIO()
-        self.for_model.save(encoded, "JPEG", quality=90)
-        return base64.b64encode(encoded.getvalue()).decode()
+        return _base64(self.for_model, "JPEG", quality=90)
+
+    @property
+    def thumbnail_url(self) -> str:
+        small = self.for_model.copy()
+        small.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
+        return f"data:image/jpeg;base64,{_base64(small, 'JPEG')}"
 
     @property
     def data_url(self) -> str:
         return f"data:image/jpeg;base64,{self.jpeg_base64}"
+
+
+def _base64(image: "Image", kind: str, **options: Any) -> str:
+    encoded = io.BytesIO()
+    image.save(encoded, kind, **options)
+    return base64.b64encode(encoded.getvalue()).decode()
 
 
 def handle(index: int) -> str:

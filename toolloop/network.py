@@ -12,8 +12,6 @@ import httpx
 
 from .errors import ToolLoopError
 
-TIMEOUT = httpx.Timeout(600, connect=10, pool=None)
-
 _runs: dict[asyncio.AbstractEventLoop, tuple[dict[Any, Any], AsyncGenerator[None, None]]] = {}
 
 
@@ -46,7 +44,7 @@ async def client_for(url: str) -> httpx.AsyncClient:
     state, proxied = await run_state(), not is_loopback(url)
     key = ("client", proxied)
     if key not in state:
-        state[key] = httpx.AsyncClient(timeout=TIMEOUT, trust_env=proxied, verify=tls_context())
+        state[key] = httpx.AsyncClient(trust_env=proxied, verify=tls_context())
     client: httpx.AsyncClient = state[key]
     return client
 
@@ -71,4 +69,8 @@ def origin(url: str) -> str:
         )
     if parsed.scheme not in ("http", "https") or not parsed.host or (parsed.port or 0) > 65535:
         raise ToolLoopError(f"'{url}' is not a server's address. Write it as http://host:port.")
-    return f"{parsed.scheme}://{parsed.netloc.decode()}"
+    return origin_of(parsed)
+
+
+def origin_of(url: httpx.URL) -> str:
+    return f"{url.scheme}://{url.netloc.decode()}"

@@ -13,3 +13,5 @@ class Options:
     constrained: bool = True
     output_schema: Schema | None = None
     sampling: Sampling = Sampling()
+    code_actions: bool = False
+    """The model writes Python that calls the tools."""

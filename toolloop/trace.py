@@ -14,7 +14,7 @@ TRACE_VERSION = 1
 def messages(chat: Chat) -> list[Json]:
     """OpenAI-style messages with real calls and results, whichever way the tools were offered."""
     system = [Turn("system", chat.system)] if chat.system else []
-    return [message(turn) for turn in (*system, *transcript(chat))]
+    return [message(turn) for turn in (*system, *transcript(chat, chat.steps))]
 
 
 def trace(chat: Chat) -> Json:
@@ -41,7 +41,10 @@ def step_as_json(step: Step) -> Json:
                 "call": step.call.id,
                 "name": step.call.name,
                 "failed": step.failed,
+                "is_answer": step.is_answer,
                 "images": len(step.images),
+                "arguments": step.call.arguments,
+                "inner": list(map(step_as_json, step.inner)),
             }
         case Plan():
             details = {"type": "plan", "usage": asdict(step.usage)}

@@ -64,7 +64,7 @@ async def run_copy(
     given: Mapping[str, list[list[Any]]],
     wanted: Mapping[str, Link],
     *,
-    catch_errors: bool = False,
+    as_tool: bool = False,
 ) -> Outcome:
     """Runs a copy of `section`, in which the nodes in `given` put out the given lists.
 
@@ -89,7 +89,8 @@ async def run_copy(
     )
     graph.scopes |= dict.fromkeys(nodes, scope)
     outcome = Outcome({name: {} for name in wanted})
-    if catch_errors:
+    graph.depths |= dict.fromkeys(nodes, job.depth + as_tool)
+    if as_tool:
         failures.catch(graph, nodes, outcome.errors)
     links = {name: moved(link) for name, link in wanted.items()}
     await job.order(_Order(nodes, links, outcome, asyncio.get_running_loop().create_future()))
@@ -107,7 +108,7 @@ def _node(class_type: str, shown_as: str, **inputs: Any) -> dict[str, Any]:
 
 class Job:
     def __init__(self, graph: Graph, node: str, work: Coroutine[Any, Any, tuple[Any, ...]]) -> None:
-        self.graph = graph
+        self.graph, self.depth = graph, graph.depths.get(node, 0)
         self._shown_as = graph.on_canvas(node)
         self._waiting: list[_Order] = []
         self._running: list[_Order] = []

@@ -17,6 +17,7 @@ import comfy.model_management
 import execution
 from comfy_execution.graph_utils import ExecutionBlocker
 
+from ...toolloop.errors import RunEnded
 from .graph import Graph, running_graph
 
 _catchers: "weakref.WeakKeyDictionary[Graph, dict[str, list[str]]]" = weakref.WeakKeyDictionary()
@@ -39,7 +40,7 @@ def _errors_for(graph: Graph, node: str | None) -> list[str] | None:
 
 def _ends_the_run(error: Exception) -> bool:
     host = comfy.model_management
-    return isinstance(error, host.InterruptProcessingException | MemoryError) or host.is_oom(error)
+    return isinstance(error, host.InterruptProcessingException | MemoryError | RunEnded) or host.is_oom(error)
 
 
 @functools.cache

@@ -38,6 +38,8 @@ class Graph:
         self.canvas: Mapping[str, Any] = prompt.get_original_prompt()
         self.scopes: dict[str, Mapping[str, str]] = {}
         """For each copy, the copies that it stands among, by the ids of their canvas nodes."""
+        self.depths: dict[str, int] = {}
+        """For each copy, how many tool calls it is inside."""
 
     def inputs(self, node: str) -> dict[str, Any]:
         inputs: dict[str, Any] = self.prompt.get_node(node)["inputs"]

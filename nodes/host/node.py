@@ -1,12 +1,17 @@
 """The base of every node: Cancel, live events, access to the graph, and errors that name it."""
 
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import comfy.utils
 from comfy_api.latest import io
 
 from ...toolloop import ToolLoopError, watching
+from ...toolloop.errors import RunEnded
+from ...toolloop.events import Status
+from . import folders
 from .expansion import Job
 from .graph import PREFIX, Graph, running_graph
 from .live import LiveView
@@ -22,6 +27,16 @@ class Here:
     @property
     def canvas_id(self) -> str:
         return self.graph.on_canvas(self.id)
+
+    def progress(self) -> Callable[..., None]:
+        """Returns a function that moves the node's bar, and says how far it is."""
+        bar, show = comfy.utils.ProgressBar(1, self.id), LiveView(self.graph, self.id)
+
+        def on_progress(done: int, total: int, latest: str = "") -> None:
+            bar.update_absolute(done, total)
+            show(Status(f"{done} of {total}. {latest}"))
+
+        return on_progress
 
 
 class Node(io.ComfyNode):
@@ -71,10 +86,11 @@ class Node(io.ComfyNode):
 
         async def work() -> tuple[Any, ...]:
             try:
-                with watching(LiveView(here.canvas_id)):
+                with watching(LiveView(here.graph, here.id)):
                     return await cls.run(here, **(defaults | inputs))
             except ToolLoopError as error:
-                raise ToolLoopError(f"{here.graph.label(here.id)}: {error}") from None
+                kind = RunEnded if isinstance(error, RunEnded) else ToolLoopError
+                raise kind(f"{here.graph.label(here.id)}: {error}") from None
 
         return await Job(here.graph, here.id, work()).finish(len(cls.outputs))
 
@@ -85,3 +101,11 @@ class LiveNode(Node):
     @classmethod
     def fingerprint_inputs(cls, **_: Any) -> str:
         return uuid.uuid4().hex  # ComfyUI's usual NaN would make the history invalid JSON.
+
+
+class SettingsNode(Node):
+    """Runs again when the user's settings change."""
+
+    @classmethod
+    def fingerprint_inputs(cls, **_: Any) -> str:
+        return folders.settings_revision()

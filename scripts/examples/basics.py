@@ -11,11 +11,10 @@ def starter_loop(question: str = QUESTION) -> Example:
         "answers.\n\nThe first run downloads the model (3.4 GB). For Ollama or a hosted model, put an "
         "API Model in its place."
     )
-    g.group("Model and tools")
-    model = g.add("LocalModel", model=WRITER)
+    g.group("Start")
+    model, start = g.add("LocalModel", model=WRITER), g.add("LoopStart")
     tools = [g.add("CalculatorTool"), g.add("TimeTool")]
-    g.group("The loop")
-    start = g.add("LoopStart")
+    g.group("Think, act, observe")
     think = g.add("LLM", "Think: LLM", model=model, prompt=question, temperature=0, chat=start[1])
     g.set(think, tools=tools)
     act = g.add("RunTools", "Act: Run Tools", chat=think)

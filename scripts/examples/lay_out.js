@@ -1,8 +1,8 @@
 // Loads an example, lays it out from left to right, and returns the workflow as the page saves it.
 async ({ prompt, note, groups }) => {
-  const [NARROW, WIDE, GAP, MARGIN, HEADING] = [250, 350, 56, 20, 90];
+  const [NARROW, WIDE, WIDEST, GAP, MARGIN, HEADING] = [250, 350, 2600, 56, 20, 90];
   const EXTRA_HEIGHT = { PreviewAny: 110, SaveImage: 200, PreviewImage: 240, LoadImage: 200 };
-  const COLOURS = ["#3f789e", "#a1309b", "#8a8", "#b58b2a", "#88a"];
+  const COLOURS = ["#3f789e", "#8a8", "#88a", "#b58b2a"];
 
   await app.loadApiJson(prompt, "example");
   const graph = app.rootGraph;
@@ -32,26 +32,28 @@ async ({ prompt, note, groups }) => {
     return [isWide ? WIDE : Math.max(NARROW, node.computeSize()[0]), node.computeSize()[1] + extra];
   }
 
-  let [left, bottom] = [0, 0];
+  let [left, top, right, bottom] = [0, 0, 0, 0];
   groups.forEach(([title, first], index) => {
     const ids = Object.keys(prompt).filter((id) => id >= first && id < (groups[index + 1]?.[1] ?? Infinity));
+    const columns = columnsOf(ids).map((column) => column.map((id) => graph.getNodeById(id)));
+    const widths = columns.map((nodes) => Math.max(...nodes.map((node) => sizeOf(node)[0])));
+    if (left && widths.reduce((sum, width) => sum + width + GAP, left) > WIDEST) [left, top] = [0, bottom + GAP];
     let [x, height] = [left + MARGIN, 0];
-    for (const column of columnsOf(ids)) {
-      const nodes = column.map((id) => graph.getNodeById(id));
-      const width = Math.max(...nodes.map((node) => sizeOf(node)[0]));
-      let y = HEADING;
+    for (const [position, nodes] of columns.entries()) {
+      // Staggered, so that a wire which passes behind a node does not seem to end there.
+      let [y, width] = [HEADING + 50 * (position % 2), widths[position]];
       for (const node of nodes) {
         node.setSize([width, sizeOf(node)[1]]);
-        node.pos = [x, y];
+        node.pos = [x, top + y];
         y += node.size[1] + GAP + 10;
       }
       [x, height] = [x + width + GAP, Math.max(height, y - GAP + MARGIN)];
     }
     const group = new LiteGraph.LGraphGroup(title);
-    Object.assign(group, { color: COLOURS[index % COLOURS.length], pos: [left, 0] });
+    Object.assign(group, { color: COLOURS[index % COLOURS.length], pos: [left, top] });
     group.size = [x - GAP + MARGIN - left, height];
     graph.add(group);
-    [left, bottom] = [x, Math.max(bottom, height)];
+    [left, right, bottom] = [x, Math.max(right, x), Math.max(bottom, top + height)];
   });
 
   const about = graph.add(LiteGraph.createNode("Note"));
@@ -61,7 +63,7 @@ async ({ prompt, note, groups }) => {
   about.pos = [0, -120];
 
   await new Promise((resolve) => setTimeout(resolve, 800)); // The page first fits the view by itself.
-  const scale = Math.min(1, 1500 / left, 730 / (bottom + 160));
+  const scale = Math.min(1, 1500 / right, 730 / (bottom + 160));
   Object.assign(app.canvas.ds, { scale, offset: [85 / scale, 110 / scale + 160] });
   app.canvas.setDirty(true, true);
   return (await app.graphToPrompt()).workflow;

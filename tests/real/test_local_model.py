@@ -50,6 +50,8 @@ def test_the_model_calls_a_branch_of_image_nodes(comfy):
     g.set(agent, prompt="Make a blank image, 320 pixels wide and 200 high.")
     assert saved_size(comfy.run(g)) == (320, 200)
     # Without the grammar, the model is free to go out of range.
+    g.prompt[agent.id]["class_type"] = "ToolLoop_LLM"
+    g.preview(g.add("RunTools", chat=agent)[1])
     g.set(agent, prompt="Make a blank image, 600 pixels wide and 100 high.", constrained_decoding="off")
     run = comfy.run(g)
     assert "600 is greater than the maximum of 512" in live(run, "reply")[0]["notes"][0]

@@ -25,29 +25,29 @@ _SEPARATOR = re.compile(r"[,，;](?![^(（]*[)）])")
 _FORMS = "name: text, name: integer 1-10, name: number, name: boolean, name: a | b, name: list of text"
 
 
-def answer_schema(source: str) -> Schema | None:
+def answer_schema(source: str, owner: str = "output_schema") -> Schema | None:
     """`source` is a JSON Schema, or a list of fields such as `score: integer 1-10 (why)`."""
     source = source.strip()
     if not source:
         return None
     if not source.startswith("{"):
-        return Schema(_from_fields(source), "output_schema")
+        return Schema(_from_fields(source, owner), owner)
     try:
         document = json.loads(source)
     except json.JSONDecodeError as error:
         raise ToolLoopError(
-            f"output_schema is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}. "
+            f"{owner} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}. "
             f"Correct it, or list the fields, one a line: {_FORMS}."
         ) from None
     if not document.keys() & {"type", "properties", "anyOf", "oneOf", "allOf", "enum", "$ref"}:
         raise ToolLoopError(
-            "output_schema is JSON but not a JSON Schema, so any answer would pass. "
+            f"{owner} is JSON but not a JSON Schema, so any answer would pass. "
             f"Give it a 'type', or list the fields, one a line: {_FORMS}."
         )
-    return Schema({"type": "object"} | document if "properties" in document else document, "output_schema")
+    return Schema({"type": "object"} | document if "properties" in document else document, owner)
 
 
-def _from_fields(source: str) -> Json:
+def _from_fields(source: str, owner: str) -> Json:
     properties = {}
     for line in source.splitlines():
         fields, mark, comment = line.partition("#")
@@ -57,7 +57,7 @@ def _from_fields(source: str) -> Json:
             schema = _field_type(field["type"] or "") if field else None
             if not field or schema is None or field["name"] in properties:
                 raise ToolLoopError(
-                    f"output_schema cannot use the field '{entry}'. Name each field once, in one of "
+                    f"{owner} cannot use the field '{entry}'. Name each field once, in one of "
                     f"these forms: {_FORMS}. A description goes after it, in parentheses."
                 )
             about = (field["about"] or field["comment"] or "").strip()

@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from ..chat import Usage
-from ..errors import ToolLoopError
+from ..chat import Echo, Usage
+from ..errors import Passing
 from ..events import Streamed, report
-from ..models.base import Finished, Model, NativeCall, Odds, Request, Sent
+from ..models.base import Finished, Model, NativeCall, Noted, Odds, Request, Sent
 from ..tools.tool import Tool
 from .live import LiveReply
 from .reader import Reading
@@ -24,6 +24,8 @@ class Exchange:
     usage: Usage = Usage(1)
     odds: dict[str, float] = field(default_factory=dict)
     out_of_tokens: bool = False
+    notes: list[str] = field(default_factory=list)
+    echo: Echo | None = None
 
 
 async def exchange(
@@ -55,12 +57,16 @@ async def exchange(
                     native.append(Written(name, arguments, id=call_id))
                 case Odds(tokens):
                     result.odds = result.odds or tokens
+                case Noted(text):
+                    result.notes.append(text)
+                case Echo():
+                    result.echo = piece
                 case Usage():
                     result.usage = piece
                 case Finished(out_of_tokens):
                     finished, result.out_of_tokens = True, out_of_tokens
     if not (finished or stopped):
-        raise ToolLoopError(
+        raise Passing(
             f"The reply from {model.name} was cut off before its end. Check the server's log, then run again."
         )
     result.raw, result.reading = live.text, live.finish()

@@ -72,9 +72,10 @@ class Format:
     trigger: str = ""
     """The text after which JSON follows, so that a grammar can take over there."""
     one_call_a_trigger: bool = False
+    preamble: str = INSTRUCTIONS
 
     def instructions(self, tools: Sequence[Tool]) -> str:
-        return INSTRUCTIONS.format(form=self.form, tools=self.describe(tools))
+        return self.preamble.format(form=self.form, tools=self.describe(tools))
 
 
 def _listed(opening: str, closing: str = "") -> Callable[[Sequence[Call]], str]:
@@ -90,11 +91,8 @@ def _tagged(call: Call, pair: str) -> str:
     return "".join(pair.format(key=key, value=value) for key, value in values.items())
 
 
-def _python(calls: Sequence[Call]) -> str:
-    def one(call: Call) -> str:
-        return f"{call.name}({', '.join(f'{key}={value!r}' for key, value in call.arguments.items())})"
-
-    return "```tool_code\n" + "\n".join(map(one, calls)) + "\n```"
+def python_call(call: Call) -> str:
+    return f"{call.name}({', '.join(f'{key}={value!r}' for key, value in call.arguments.items())})"
 
 
 _CALL = '{"name": ..., "arguments": {...}}'
@@ -178,7 +176,7 @@ FORMATS = (
         in_template="<start_of_turn>",
         in_model_name="gemma",
         form="```tool_code\nfunction(argument=...)\n```",
-        write=_python,
+        write=lambda calls: f"```tool_code\n{_each(python_call)(calls)}\n```",
         result="```tool_output\n{text}\n```",
     ),
 )

@@ -21,8 +21,12 @@ def words(value: Any) -> set[str]:
     if isinstance(value, dict | list):
         return set().union(*map(words, value.values() if isinstance(value, dict) else value))
     text = value if isinstance(value, str) else json.dumps(value)
+    return set(content_words(text))
+
+
+def content_words(text: str) -> list[str]:
     found = (word.lower() for word in _WORD.findall(re.sub(r"(?<=\d),(?=\d{3})", "", text)))
-    return {_stem(word) for word in found if not _FILLER.fullmatch(word)}
+    return [_stem(word) for word in found if not _FILLER.fullmatch(word)]
 
 
 def words_of(calls: Sequence[Call]) -> set[str]:

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from ..chat import Call, Chat, Message, Result
+from ..chat import Call, Chat, Result
 from ..tools.tool import Tool
 from .checking import InvalidReply, checked
 from .exchange import Exchange
@@ -20,7 +20,7 @@ class Guide:
         self._results = [step for step in chat.turn if isinstance(step, Result)]
         self._made = [result.call for result in self._results]
         self._said = words([chat.system, *(step.text for step in chat.steps)])
-        request = " ".join(step.text for step in chat.turn if isinstance(step, Message))
+        request = chat.question
         self._foreign = is_foreign(request)
         self._done = [result for result in self._results if not result.failed]
         self._left_over = words(request) - words_of([result.call for result in self._done])

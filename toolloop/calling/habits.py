@@ -58,11 +58,8 @@ def hesitation(reply: Exchange) -> float:
 
 
 async def _try_out(model: Model, written_as: Format, replies: list[Exchange]) -> Habit:
-    async def never_run(_: object) -> str:
-        raise NotImplementedError
-
     parameters = text_parameters(mountain="The mountain's name.")
-    tools = [Tool("get_height", "Look up the height of a mountain.", parameters, never_run)]
+    tools = [Tool("get_height", "Look up the height of a mountain.", parameters)]
 
     async def ask(question: str, tokens: int) -> Exchange:
         turns = (Turn("system", written_as.instructions(tools)), Turn("user", question))

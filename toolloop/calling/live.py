@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ..events import Streamed
 from ..tools.tool import Tool
+from .code_format import CODE_BLOCK
 from .reader import CALL_TAG, LONE_THOUGHT_END, SPECIAL_TOKEN, THOUGHTS, Reading, read
 from .syntaxes import GAP, JSON_CALL_START, NAME
 
@@ -36,7 +37,8 @@ class LiveReply:
         named = (
             rf"|(?:```\w{{0,9}}{GAP})?\[?(?:print\()?(?:{'|'.join(names)})(?:\.call)?(?:\(|{GAP}\{{|\[ARGS)"
         )
-        calls = f"|(?P<call>{_CALL_START}{named})" if tools else ""
+        code = f"|{CODE_BLOCK}" if any(tool.may_answer for tool in tools) else ""
+        calls = f"|(?P<call>{_CALL_START}{named}{code})" if tools else ""
         self._landmark = re.compile(f"(?P<thought>{_THOUGHT_TAG})|{SPECIAL_TOKEN}{calls}")
         words = ["Action", "functools", "print(", *(tool.name for tool in tools)] if tools else []
         self._words = words

@@ -2,11 +2,13 @@
 
 import functools
 import re
+import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..literals import Cursor, Malformed
 from ..tools.tool import Tool
+from .code_format import CODE_BLOCK, CODE_TOOL
 from .syntaxes import GAP, LINE_START, SYNTAXES, Place, Syntax, Written
 
 THOUGHTS = {
@@ -92,8 +94,10 @@ def read(reply: str, tools: Iterable[Tool] = ()) -> Reading:
 
 
 @functools.cache
-def _landmarks(with_calls: bool) -> re.Pattern[str]:
-    patterns = _LANDMARKS | (_CALL_LANDMARKS if with_calls else {})
+def _landmarks(with_calls: bool, with_code: bool) -> re.Pattern[str]:
+    patterns = (
+        ({"code": CODE_BLOCK} if with_code else {}) | _LANDMARKS | (_CALL_LANDMARKS if with_calls else {})
+    )
     return re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items()))
 
 
@@ -102,7 +106,7 @@ class _Scan:
         self._reply = reply
         self._cursor = Cursor(reply)
         self._find_tool = ToolNames(tools)
-        self._landmarks = _landmarks(bool(tools))
+        self._landmarks = _landmarks(bool(tools), any(tool.may_answer for tool in tools))
         self._reading = Reading()
         self._thoughts: list[str] = []
         self._prose: list[str] = []
@@ -172,6 +176,21 @@ class _Scan:
         if found[0].startswith("```") and not self._awaiting_call:
             end = self._reply.find("```", found.end())
             self._skip_to(found.end(), len(self._reply) if end < 0 else end + 3)
+
+    def _code(self, found: re.Match[str]) -> None:
+        """The first block is the action. What follows it can only guess at its output."""
+        closing = re.compile("</code>" if found[0] == "<code>" else "```").search(self._reply, found.end())
+        if found.start() < self._thought_end:
+            self._cursor.position = self._thought_end
+            return
+        self._cut(found.start(), None)
+        self._reading.ran_on = bool(closing)
+        if closing:
+            code = self._reply[found.end() : closing.start()].strip("\r\n")
+            self._reading.calls = [Written(CODE_TOOL, {"code": textwrap.dedent(code)})]
+        else:
+            self._reading.problem = "The code block is cut off."
+            self._cursor.position = len(self._reply)
 
     def _skip_to(self, start: int, end: int) -> None:
         """Something left open in reasoning must not swallow the tag that ends the reasoning."""

@@ -1,9 +1,9 @@
 """Derives the turns of a request from a chat."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..chat import Chat, Message, Plan, Reply, Result
+from ..chat import Chat, Message, Plan, Reply, Result, Step
 from ..images import Picture, handle
 from ..models.base import Turn
 from .formats import Format
@@ -14,23 +14,26 @@ AFTER_PLAN = "Now carry out the plan."
 
 
 def transcript(
-    chat: Chat, written_as: Format | None = None, *, sees: bool = True, handles: bool = False
+    chat: Chat,
+    steps: Sequence[Step],
+    written_as: Format | None = None,
+    *,
+    sees: bool = True,
+    handles: bool = False,
 ) -> list[Turn]:
-    """Calls and results are the API's own, unless they are `written_as` text in some format.
+    """Some `steps` of a chat. Calls and results are the API's own, unless they are `written_as` text.
 
     With `handles`, the user's images are named, so that the model can pass them to a tool.
     """
     turns: list[Turn] = []
-    images_seen, request = 0, ""
+    request, handle_of = "", {image: handle(index) for index, image in enumerate(chat.images)}
     results: list[tuple[Result, str]] = []
     earlier: list[tuple[object, ...]] = []
 
     def named(images: tuple[Picture, ...]) -> str:
-        nonlocal images_seen
-        images_seen += len(images)
-        return ", ".join(map(handle, range(images_seen - len(images), images_seen)))
+        return ", ".join(handle_of[image] for image in images)
 
-    for step in (*chat.steps, None):
+    for step in (*steps, None):
         if isinstance(step, Result):
             lines = [f"Error: {step.text}" if step.failed else step.text]
             if step.images:
@@ -48,12 +51,16 @@ def transcript(
             earlier, request = [], step.text
             names = named(step.images)
             label = f"\n\nAttached: {names}" if handles and names else ""
-            turns.append(Turn("user", step.text + label, step.images))
+            if names and not sees:
+                label = f"\n\nAttached: {names}, which you cannot see."
+            turns.append(Turn("user", step.text + label, step.images if sees else ()))
         elif isinstance(step, Reply) and written_as and step.calls:
             if written := written_as.write(step.calls):
                 turns.append(Turn("assistant", f"{step.text}\n{written}".lstrip()))
         elif isinstance(step, Reply):
-            turns.append(Turn("assistant", step.text, calls=step.calls))
+            turns.append(
+                Turn("assistant", step.text, calls=step.calls, echo=None if written_as else step.echo)
+            )
         elif isinstance(step, Plan):
             turns += [Turn("assistant", step.text), Turn("user", AFTER_PLAN)]
     return turns

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..chat import Call, Usage
+from ..chat import Call, Echo, Usage
 from ..events import Streamed
 from ..images import Picture
 from ..schemas import Json
@@ -19,6 +19,7 @@ class Turn:
     images: tuple[Picture, ...] = ()
     calls: tuple[Call, ...] = ()
     """An assistant's calls, or the one that a tool turn answers."""
+    echo: Echo | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Traits:
     parameters: int | None = None
     template: str = ""
     constrains_after_trigger: bool = False
+    window: int | None = None
 
 
 @dataclass(frozen=True)
@@ -80,11 +82,18 @@ class Odds:
 
 
 @dataclass(frozen=True)
+class Noted:
+    """Something that was done differently from how it was asked, for the trace."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Finished:
     out_of_tokens: bool = False
 
 
-Piece = Sent | Streamed | NativeCall | Odds | Usage | Finished
+Piece = Sent | Streamed | NativeCall | Odds | Noted | Echo | Usage | Finished
 
 
 class Model(ABC):

@@ -1,19 +1,20 @@
 """Ollama's own /api/chat. Its OpenAI-style route cannot set the context size or unload."""
 
 import contextlib
-import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
 
 import httpx
 
-from ..chat import Usage
+from ..chat import Echo, Usage
 from ..errors import ContextOverflow
 from ..events import Streamed
 from ..schemas import Json
-from .base import Finished, NativeCall, Piece, Request, Sent, Traits, Turn
+from .base import Finished, NativeCall, Piece, Request, Traits, Turn
 from .openai_chat import odds_of
-from .server import PROBE_TIMEOUT_SECONDS, ServedModel, Server, wire_seed, without_unset
+from .portable import wire_seed, without_unset
+from .served import ServedModel
+from .server import PROBE_TIMEOUT_SECONDS
 
 SMALLEST_WINDOW = 4096
 LARGEST_UNKNOWN_WINDOW = 32768
@@ -24,12 +25,16 @@ _windows: dict[tuple[str, str], int] = {}
 
 
 class Ollama(ServedModel):
-    def __init__(self, server: Server, name: str, parallel: int, context_size: int = 0) -> None:
-        super().__init__(server, name, parallel)
-        self.unknown_model_remedy = f"Run `ollama pull {name}`, or take a name from `ollama list`."
-        self._context_size = context_size
-        self._largest_window = LARGEST_UNKNOWN_WINDOW
-        self._can_think = False
+    path = "/api/chat"
+    required = frozenset({"truncate", "shift"})
+    unknown_model_remedy = "Fetch it with `ollama pull`, or take a name from `ollama list`."
+    _largest_window, _can_think = LARGEST_UNKNOWN_WINDOW, False
+
+    async def names(self) -> list[str]:
+        return sorted(entry["name"] for entry in await self._listing("/api/tags", "models"))
+
+    async def check_key(self) -> None:
+        await self.names()
 
     async def _probe(self) -> Traits:
         facts = await self.server.probe(f"{self.server.url}/api/show", {"model": self.name})
@@ -42,25 +47,30 @@ class Ollama(ServedModel):
             vision=None if can is None else "vision" in can,
             parameters=info.get("general.parameter_count"),
             template=facts.get("template", ""),
+            window=self._largest_window,
         )
 
     async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
-        await self.traits()
-        needed = sum(len(turn.text.encode()) // 4 for turn in request.turns)
-        window = self._window(needed + (request.sampling.max_tokens or REPLY_ALLOWANCE))
+        """A request that is too long is sent again with a larger window, while there is one."""
         while True:
-            body = json.dumps(self._body(request, window), ensure_ascii=False)
-            yield Sent(body)
             try:
-                async with self._post("/api/chat", body, request) as response:
-                    async for line in _lines(response):
-                        for piece in _pieces(self._item(line, request)):
-                            yield piece
+                async with contextlib.aclosing(super().stream(request)) as pieces:
+                    async for piece in pieces:
+                        yield piece
                 return
             except ContextOverflow:
-                if self._window(window + 1) == window:
+                if (window := self._window(1)) == self._window(window + 1):
                     raise
-                window = self._window(window + 1)
+
+    async def _read(self, response: httpx.Response, request: Request) -> AsyncGenerator[Piece, None]:
+        thinking = ""
+        async for line in _lines(response):
+            item = self._item(line, request)
+            thinking += (item.get("message") or {}).get("thinking") or ""
+            if item.get("done"):
+                yield Echo(self._source, thinking)
+            for piece in _pieces(item):
+                yield piece
 
     def _window(self, tokens: int) -> int:
         if self._context_size:
@@ -70,10 +80,11 @@ class Ollama(ServedModel):
         _windows[key] = min(window, self._largest_window)
         return _windows[key]
 
-    def _body(self, request: Request, window: int) -> Json:
+    def _body(self, request: Request) -> Json:
         sampling = request.sampling
+        needed = sum(len(turn.text.encode("utf-8", "replace")) // 4 for turn in request.turns)
         options = {
-            "num_ctx": window,
+            "num_ctx": self._window(needed + (sampling.max_tokens or REPLY_ALLOWANCE)),
             "temperature": sampling.temperature,
             "num_predict": sampling.max_tokens,
             "seed": wire_seed(sampling.seed),
@@ -89,7 +100,7 @@ class Ollama(ServedModel):
             "truncate": False,
             "shift": False,
         }
-        return without_unset(body | ({"logprobs": True, "top_logprobs": 20} if request.wants_odds else {}))
+        return body | ({"logprobs": True, "top_logprobs": 20} if request.wants_odds else {})
 
     def _own(self, listing: Json) -> list[Json]:
         names = (self.name.lower(), f"{self.name.lower()}:latest")
@@ -120,7 +131,7 @@ async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
         *lines, rest = (rest + data).split(b"\n")
         for line in filter(bytes.strip, lines):
             yield line
-    if rest.strip():
+    if rest.rstrip().endswith(b"}"):  # Anything else was cut off.
         yield rest
 
 
@@ -140,6 +151,8 @@ def _pieces(item: Json) -> list[Piece]:
 
 def _message(turn: Turn) -> Json:
     result: Json = {"role": turn.role, "content": turn.text}
+    if turn.echo and turn.echo.data:
+        result["thinking"] = turn.echo.data
     if turn.images:
         result["images"] = [each.jpeg_base64 for each in turn.images]
     if turn.role == "tool":

@@ -1,23 +1,24 @@
 """OpenAI's chat completions, the wire format that most servers copy."""
 
-import contextlib
 import json
-import re
-import zlib
 from collections.abc import AsyncGenerator, Callable
 
 import httpx
-from httpx_sse import EventSource
 
-from ..chat import Usage
-from ..errors import NoValidReply
+from ..chat import Echo, Usage
 from ..events import Streamed
 from ..schemas import Json
-from .base import Finished, NativeCall, Odds, Piece, Request, Sent, Traits, Turn
-from .server import ServedModel, wire_seed, without_unset
+from .base import Finished, NativeCall, Odds, Piece, Request, Traits, Turn
+from .faults import blocked
+from .portable import is_strict, wire_name, wire_seed
+from .served import ServedModel
+
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
 
 
 class OpenAiChat(ServedModel):
+    path = "/chat/completions"
+
     async def _probe(self) -> Traits:
         """llama.cpp drops tools without a word, so its own account of the model comes first."""
         if self.server.is_vendor:
@@ -31,98 +32,64 @@ class OpenAiChat(ServedModel):
             vision=facts.get("modalities", {}).get("vision"),
             parameters=(listed[0].get("meta") or {}).get("n_params") if len(listed) == 1 else None,
             template=facts["chat_template"],
+            window=facts.get("default_generation_settings", {}).get("n_ctx"),
         )
 
-    async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
-        body = json.dumps(self._body(request), ensure_ascii=False)
-        yield Sent(body)
-        calls, ending = _CallParts(), None
-        async with self._post("/chat/completions", body, request) as response:
-            if "text/event-stream" not in response.headers.get("content-type", ""):
-                self._item(await response.aread(), request)
-                raise ValueError("not a stream")
-            async for event in EventSource(response).aiter_sse():
-                if event.data.strip() == "[DONE]":
-                    ending = ending or "stop"
-                elif event.data.strip():
-                    item = self._item(event.data, request)
-                    if usage := item.get("usage"):
-                        yield Usage(1, usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0))
-                    for choice in item.get("choices") or ():
-                        ending = choice.get("finish_reason") or ending
-                        delta = choice.get("delta") or {}
-                        calls.add(delta.get("tool_calls") or [])
-                        for token in (choice.get("logprobs") or {}).get("content") or ():
-                            yield odds_of(token)
-                        reasoning = delta.get("reasoning_content") or delta.get("reasoning")
-                        if (text := delta.get("content") or delta.get("refusal")) or reasoning:
-                            yield Streamed(text or "", reasoning or "")
-        if ending == "content_filter":
-            raise NoValidReply(f"{self.server.origin} blocked the reply. Reword the prompt.")
-        if ending:
-            real_names = {_wire_name(tool.name): tool.name for tool in request.tools}
-            for part in calls.parts:
-                yield NativeCall(real_names.get(part["name"], part["name"]), part["arguments"], part["id"])
-            yield Finished(ending == "length")
-
     def _body(self, request: Request) -> Json:
-        sampling = request.sampling
-        tools = [
-            {"type": "function", "function": tool.definition | {"name": _wire_name(tool.name)}}
-            for tool in request.tools
-        ]
-        is_openai = self.server.origin == "https://api.openai.com"
-        body = {
+        sampling, quirks = request.sampling, self.server.quirks
+        definitions = (tool.definition | {"name": wire_name(tool.name)} for tool in request.tools)
+        body: Json = {
             "model": self.name,
-            "messages": [message(turn, _wire_name) for turn in request.turns],
+            "messages": list(map(self._message, request.turns)),
             "stream": True,
             "stream_options": {"include_usage": True},
-            "tools": tools or None,
+            "tools": [{"type": "function", "function": each} for each in definitions] or None,
             "temperature": sampling.temperature,
             "seed": wire_seed(sampling.seed),
-            "max_completion_tokens" if is_openai else "max_tokens": sampling.max_tokens,
+            quirks.max_tokens: sampling.max_tokens,
         }
-        if sampling.thinking is not None and self.server.is_vendor:
-            body["reasoning_effort"] = "medium" if sampling.thinking else "none"
-        elif sampling.thinking is not None:
-            body["chat_template_kwargs"] = {"enable_thinking": sampling.thinking}
+        if sampling.thinking is not None:
+            body |= quirks.thinking_on if sampling.thinking else quirks.thinking_off
         if request.constraint:
-            schema = {"name": "reply", "schema": request.constraint.schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        if request.wants_odds:
-            body |= {"logprobs": True, "top_logprobs": 20}
-        return without_unset(body)
+            schema = request.constraint.schema
+            named = {"name": "reply", "schema": schema, "strict": is_strict(schema)}
+            body["response_format"] = {"type": "json_schema", "json_schema": named}
+        return body | ({"logprobs": True, "top_logprobs": 20} if request.wants_odds else {})
 
+    def _message(self, turn: Turn) -> Json:
+        written, quirks = message(turn, wire_name), self.server.quirks
+        if turn.role != "assistant":
+            return written
+        echo = turn.echo.data if turn.echo else {"reply": {}, "calls": {}}
+        for call in written.get("tool_calls", ()):
+            call |= echo["calls"].get(call["id"], quirks.foreign_call)
+        return written | quirks.foreign_reply | dict(echo["reply"])
 
-class LmStudio(OpenAiChat):
-    """The same wire format, with LM Studio's own routes for loading and unloading."""
-
-    @property
-    def _models_url(self) -> str:
-        return f"{self.server.origin}/api/v1/models"
-
-    def _entries(self, listing: Json) -> list[Json]:
-        return [
-            entry
-            for entry in listing.get("models", [])
-            if self.name in (entry.get("key"), *(each["id"] for each in entry.get("loaded_instances", [])))
-        ]
-
-    async def _probe(self) -> Traits:
-        entries = self._entries(await self.server.probe(self._models_url))
-        return Traits(vision=entries[0].get("capabilities", {}).get("vision") if entries else None)
-
-    async def memory_to_load(self) -> int:
-        entries = self._entries(await self.server.probe(self._models_url)) if self.server.is_local else []
-        return sum(entry.get("size_bytes", 0) for entry in entries if not entry.get("loaded_instances"))
-
-    def unload(self) -> None:
-        if not self.server.is_local:
-            return
-        with contextlib.suppress(httpx.HTTPError, ValueError), self.server.blocking_client() as client:
-            for entry in self._entries(client.get(self._models_url).json()):
-                for instance in entry.get("loaded_instances", []):
-                    client.post(f"{self._models_url}/unload", json={"instance_id": instance["id"]})
+    async def _read(self, response: httpx.Response, request: Request) -> AsyncGenerator[Piece, None]:
+        calls, ending = _CallParts(), None
+        thoughts: Json = {}
+        async for item in self._events(response, request):
+            ending = ending or ("stop" if item.get("done") else None)
+            if usage := item.get("usage"):
+                yield Usage(1, usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0))
+            for choice in item.get("choices") or ():
+                ending = choice.get("finish_reason") or ending
+                delta = choice.get("delta") or {}
+                calls.add(delta.get("tool_calls") or [])
+                for name in filter(delta.get, _REASONING_FIELDS):
+                    thoughts[name] = thoughts[name] + delta[name] if name in thoughts else delta[name]
+                for token in (choice.get("logprobs") or {}).get("content") or ():
+                    yield odds_of(token)
+                reasoning = delta.get("reasoning_content") or delta.get("reasoning")
+                if (text := delta.get("content") or delta.get("refusal")) or reasoning:
+                    yield Streamed(text or "", reasoning or "")
+        if ending == "content_filter":
+            raise blocked(self.server)
+        if ending:
+            for part in calls.parts:
+                yield NativeCall(part["name"], part["arguments"], part["id"])
+            yield Echo(self._source, {"reply": thoughts, "calls": calls.signatures})
+            yield Finished(ending == "length")
 
 
 class _CallParts:
@@ -130,6 +97,7 @@ class _CallParts:
 
     def __init__(self) -> None:
         self.parts: list[Json] = []
+        self.signatures: dict[str, Json] = {}
         self._by_index: dict[int | None, Json] = {}
 
     def add(self, fragments: list[Json]) -> None:
@@ -139,6 +107,9 @@ class _CallParts:
             if part is None or (call_id and part["id"] and call_id != part["id"]):
                 part = self._by_index[index] = {"id": call_id, "name": "", "arguments": ""}
                 self.parts.append(part)
+                self.signatures[call_id] = {}
+            if extra := fragment.get("extra_content"):
+                self.signatures[part["id"]] = {"extra_content": extra}
             function = fragment.get("function") or {}
             arguments = function.get("arguments") or ""
             part["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
@@ -148,14 +119,6 @@ class _CallParts:
 
 def odds_of(token: Json) -> Odds:
     return Odds({each["token"]: each["logprob"] for each in token.get("top_logprobs") or ()})
-
-
-def _wire_name(name: str) -> str:
-    """The API allows 64 ASCII letters, digits, _ and -. The checksum keeps changed names apart."""
-    allowed = re.sub(r"[^A-Za-z0-9_-]+", "_", name)
-    if allowed == name and len(name) <= 64:
-        return name
-    return f"{allowed[:55].strip('_') or 'tool'}_{zlib.crc32(name.encode()) % 16**4:04x}"
 
 
 def message(turn: Turn, rename: Callable[[str], str] = str) -> Json:

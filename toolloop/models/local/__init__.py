@@ -36,13 +36,13 @@ class LocalModel(Model):
         return f"<Local model {self.name}>"
 
     async def traits(self) -> Traits:
-        engine = _engines.get(self._key) or await _in_worker(self._engine)
+        engine = _engines.get(self._key) or await in_worker(self._engine)
         return engine.traits
 
     async def stream(self, request: Request) -> AsyncGenerator[Piece, None]:
         pieces: asyncio.Queue[Piece | None] = asyncio.Queue()
         work = asyncio.ensure_future(
-            _in_worker(lambda job: self._engine(job).generate(request, job), pieces.put_nowait)
+            in_worker(lambda job: self._engine(job).generate(request, job), pieces.put_nowait)
         )
         work.add_done_callback(lambda _: pieces.put_nowait(None))
         try:
@@ -53,7 +53,7 @@ class LocalModel(Model):
             work.cancel()
 
     async def memory_to_load(self) -> int:
-        return await _in_worker(lambda job: self._engine(job).memory_to_load)
+        return await in_worker(lambda job: self._engine(job).memory_to_load)
 
     def unload(self) -> None:
         if engine := _engines.get(self._key):
@@ -80,7 +80,7 @@ def forget_local_models() -> None:
         _worker.submit(_engines.clear).result()
 
 
-async def _in_worker(work: Callable[[Job], T], receive: Callable[[Piece], None] | None = None) -> T:
+async def in_worker(work: Callable[[Job], T], receive: Callable[[Piece], None] | None = None) -> T:
     loop, context = asyncio.get_running_loop(), contextvars.copy_context()
 
     def deliver(item: Piece | Status) -> None:

@@ -16,6 +16,7 @@ from ...errors import ContextOverflow, ToolLoopError
 from ...events import Streamed
 from ...schemas import Json
 from ..base import Finished, Odds, Request, Sent, Traits, Turn
+from ..faults import template_refusal
 from .files import Job
 from .grammar import GrammarMask, shared_prefix
 from .hardware import best_dtype, pack_for_cpu
@@ -55,15 +56,16 @@ class Engine:
         template = str(self._processor.chat_template or "")
         if not template:
             raise ToolLoopError(f"{name} has no chat template. Choose its Instruct or Chat version.")
+        self._text_config = config.get_text_config()
+        self._window = getattr(self._text_config, "max_position_embeddings", UNKNOWN_WINDOW)
         self.traits = Traits(
             native_tools=bool(re.search(r"\{%[^%]*\btools\b", template)),
             vision=sees,
             parameters=self._model.num_parameters(),
             template=template,
             constrains_after_trigger=True,
+            window=self._window,
         )
-        self._text_config = config.get_text_config()
-        self._window = getattr(self._text_config, "max_position_embeddings", UNKNOWN_WINDOW)
         # Only a cache of plain, full attention can be cut back to any token.
         layers = set(getattr(self._text_config, "layer_types", None) or ["full_attention"])
         self._rewinds = not (
@@ -138,16 +140,13 @@ class Engine:
             options["tools"] = [{"type": "function", "function": t.definition} for t in request.tools]
         if request.sampling.thinking is not None:
             options["enable_thinking"] = request.sampling.thinking
-        turns = list(request.turns)
-        if "System role not supported" in self.traits.template and turns[0].role == "system":
-            turns[:2] = [Turn("user", f"{turns[0].text}\n\n{turns[1].text}", turns[1].images)]
         try:
-            return str(self._processor.apply_chat_template(list(map(self._message, turns)), **options))
+            return str(
+                self._processor.apply_chat_template(list(map(self._message, request.turns)), **options)
+            )
         except jinja2.TemplateError as error:
-            raise ToolLoopError(
-                f"The chat template of {self._name} refuses this chat: {error}. "
-                "Change the order of the messages, or set is_tools_in_sys_prompt to enable."
-            ) from None
+            cause = f"The chat template of {self._name} refuses this chat: {error}."
+            raise template_refusal(cause, request) from None
 
     def _message(self, turn: Turn) -> Json:
         message: Json = {"role": turn.role, "content": turn.text}

@@ -10,15 +10,12 @@ from typing import Any
 
 from ...errors import ToolLoopError
 from ...events import Status
+from ...tasks import Abandoned
 from ..base import Piece
 
 # No pickled weights and no code: a workflow chooses the repository.
 MODEL_FILES = ["*.json", "*.safetensors", "*.jinja", "*.txt", "*.model"]
-OTHER_COPIES = ["*/*", "consolidated*"]
-
-
-class Abandoned(Exception):
-    """Ends work that nobody waits for any more."""
+OTHER_COPIES = ["[!1]*/*", "consolidated*"]  # An embedder needs its 1_Pooling folder.
 
 
 @dataclass(frozen=True)

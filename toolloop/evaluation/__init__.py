@@ -1,0 +1,1 @@
+"""Experiments: the same cases, run across models, personas and calling modes."""

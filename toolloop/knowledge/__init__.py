@@ -1,0 +1,1 @@
+"""Documents and knowledge graphs, on SQLite and numpy."""
