@@ -11,7 +11,7 @@ import psutil
 from PIL import Image
 
 from scripts.graphs import Graph, Json
-from scripts.scripted_server import Line, Say, ScriptedServer, call, scripted_server
+from scripts.scripted import Line, Say, ScriptedServer, call, scripted_server
 
 from .rig import Host, Row, host, print_table, scripted_model, seconds
 

@@ -12,7 +12,7 @@ from scripts.client import Run, run_graph
 from scripts.comfyui import comfyui, inside
 from scripts.graphs import Graph, Json, Node
 from scripts.provision import private_comfyui
-from scripts.scripted_server import ScriptedServer
+from scripts.scripted import ScriptedServer
 
 Row = tuple[str, str, str]
 """What was measured, the result, and its limit."""

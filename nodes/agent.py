@@ -64,7 +64,7 @@ _THINKING_INPUTS = [
     ),
     choice(
         "action_format",
-        "json: the model asks for calls. code: it writes Python that calls the tools, which suits strong models.",
+        "json: the model asks for calls. code: it writes Python that calls the tools.",
         ["json", "code"],
         advanced=True,
     ),

@@ -21,7 +21,7 @@ class SearchTool(LiveNode):
     inputs = [
         choice(
             "engine",
-            "wikipedia needs nothing. ddgs needs its package, and searxng and brave need ToolLoop's settings.",
+            "wikipedia needs nothing. ddgs needs its package. searxng and brave need ToolLoop's settings.",
             ["wikipedia", *ENGINES],
         ),
         line("language", "Which Wikipedia: en, zh, de and so on.", "en"),
@@ -62,7 +62,7 @@ class HttpTool(LiveNode):
         ),
         line(
             "url",
-            "The address, with {name} where an argument goes. Never put a key here: add it in ToolLoop's settings.",
+            "The address, with {name} where an argument goes. A key belongs in ToolLoop's settings.",
             "https://api.artic.edu/api/v1/artworks/search?q={subject}&limit=3&fields=title,artist_title",
         ),
         text(

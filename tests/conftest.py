@@ -3,7 +3,7 @@ from hypothesis import settings
 
 from scripts import model_servers
 from scripts.provision import COMFYUI_ARCHIVES, COMFYUI_VERSION
-from scripts.scripted_server import scripted_server
+from scripts.scripted import scripted_server
 
 from .host import running_comfyui
 

@@ -1,5 +1,6 @@
 """Text files as people save them."""
 
+import math
 import os
 import uuid
 from pathlib import Path
@@ -10,7 +11,9 @@ from .errors import ToolLoopError
 def decoded(data: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    found = from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=1).best()
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030", "cp1252"], threshold=math.inf)
+    # Valid UTF-8 is never an accident, though a short table can score better as something else.
+    found = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if found is None or "\0" in str(found):
         raise ToolLoopError(f"{name} cannot be read as text. Save it as UTF-8.")
     return str(found).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,6 +1,6 @@
 import pytest
 
-from scripts.scripted_server import call
+from scripts.scripted import call
 
 from .wired import results
 

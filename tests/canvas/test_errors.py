@@ -3,7 +3,7 @@
 import pytest
 
 from scripts.processes import free_port
-from scripts.scripted_server import Fail, Say, call
+from scripts.scripted import Fail, Say, call
 
 CALLS = call("calculator", expression="1")
 

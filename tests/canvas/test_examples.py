@@ -5,7 +5,7 @@ import json
 from PIL import Image
 
 from scripts.examples import basics, images
-from scripts.scripted_server import call
+from scripts.scripted import call
 
 from .wired import last, results
 
@@ -60,7 +60,7 @@ def test_caption_folder_stays_inside_the_allowed_folders(host, server, g, tmp_pa
     node = g.add("CaptionFolder", model=g.model)
     for folder in ("../user", "way out", f'"{tmp_path}"'):
         g.set(node, folder=folder)
-        host.fails(g, node, "allowed_folders")
+        host.fails(g, node, "allowed folders")
     host.save_settings(allowed_folders=[str(tmp_path)])
     host.run(g)
     assert (tmp_path / "a.txt").read_text() == "Black."

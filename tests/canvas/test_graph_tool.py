@@ -3,7 +3,7 @@ import json
 import pytest
 from PIL import Image
 
-from scripts.scripted_server import Fail, Say, call
+from scripts.scripted import Fail, Say, call
 
 from .wired import last, results
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from scripts.scripted_server import Say, call
+from scripts.scripted import Say, call
 
 from .wired import last, results
 

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from scripts.scripted_server import Fail, Say, call
+from scripts.scripted import Fail, Say, call
 
 from ..host import VENDOR_KEY
 from .wired import last, results

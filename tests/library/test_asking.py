@@ -1,26 +1,20 @@
 import json
+import re
 
 import pytest
 
 import toolloop
-from scripts.scripted_server import Fail, Say, call
-from toolloop import Call, Chat, Options, Sampling, Settings, ToolLoopError, answer_schema, api_model
+from scripts.scripted import Fail, Say, call
+from toolloop import Call, Options, Sampling, ToolLoopError, answer_schema
 from toolloop.events import Streamed
+
+from .using import asked
 
 CALCULATOR = [toolloop.calculator_tool()]
 IN_PROMPT = Options(tools_in_prompt=True)
 TEXT_CALL = '<tool_call>[{"name": "calculator", "arguments": {"expression": "1+1"}}]</tool_call>'
 ONE_PLUS_ONE = (Call("calculator", {"expression": "1+1"}),)
 NO_TOOLS = Fail(400, {"error": "m does not support tools"})
-
-
-def asked(question="Hi"):
-    return toolloop.open_turn(Chat(), question)
-
-
-@pytest.fixture(params=["model", "ollama_model"])
-def any_wire(request):
-    return request.getfixturevalue(request.param)
 
 
 async def test_text_reasoning_calls_and_usage(server, any_wire):
@@ -44,7 +38,7 @@ async def test_auto_falls_back_once(server, any_wire):
     chat = await toolloop.run(asked(), any_wire, CALCULATOR)
     assert (chat.answer, chat.last.mode) == ("Two.", "prompt")
     assert ["tools" in body for body in server.requests] == [True, False, False]
-    assert "tool" not in [message["role"] for message in server.requests[-1]["messages"]]
+    assert not re.search('"role": "tool"|tool_result|function_call_output', chat.request)
 
 
 async def test_disable_names_the_toggle(server, any_wire):
@@ -92,24 +86,6 @@ async def test_fifty_tools_with_names_that_the_api_forbids(server, model):
     assert all(tool["function"]["name"].isascii() for tool in server.requests[0]["tools"])
 
 
-@pytest.mark.parametrize(
-    ("line", "cause"),
-    [
-        (Say(TEXT_CALL, ending=None), "cut off"),
-        (Say(reasoning="Hm, hm", ending="length"), "all its tokens on reasoning"),
-        (Fail(200, {"error": "the GPU fell off"}), "the GPU fell off"),
-        (Fail(200, "<html>Welcome</html>"), "Check provider and base_url"),
-        (Fail(401, {"error": {"message": "No"}}), "valid key"),
-        (Fail(307, "", {"Location": "/elsewhere"}), "Redirects are not followed"),
-        (Fail(400, {"error": "exceeds the maximum context length"}), "too long"),
-    ],
-)
-async def test_a_fault_is_never_the_answer(server, any_wire, line, cause):
-    server.script(line)
-    with pytest.raises(ToolLoopError, match=cause):
-        await toolloop.think(asked(), any_wire, CALCULATOR)
-
-
 async def test_unset_sampling_is_not_sent_and_a_large_seed_fits(server, model):
     server.script("Yes.")
     await toolloop.think(asked(), model, (), Options(sampling=Sampling(seed=2**64 - 1)))
@@ -130,28 +106,3 @@ async def test_loopback_skips_the_proxy(server, model, monkeypatch):
     server.script("Yes.")
     await toolloop.think(asked(), model)
     assert server.seen[-1].raw_path == "/v1/chat/completions"
-
-
-@pytest.mark.parametrize(
-    "url", ["http://llm.invalid/v1", "http://127.0.0.1.invalid", "http://localhost@llm.invalid", "file:///v1"]
-)
-def test_a_server_that_is_not_allowed_is_refused_before_any_request(url):
-    with pytest.raises(ToolLoopError):
-        api_model("openai-compatible", "m", url)
-
-
-def test_an_allowed_server_gets_only_its_own_key(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "vendor")
-    settings = Settings(allowed_servers=["http://llm.invalid:81/v1"], keys={"http://llm.invalid:82": "other"})
-    assert "Authorization" not in api_model("openai", "m", "llm.invalid:81", settings=settings).server.headers
-    assert api_model("openai", "m").server.headers["Authorization"] == "Bearer vendor"
-
-
-@pytest.mark.parametrize(
-    "text", ['{"keys": {"sk-secret": "x"}}', '{"sk-secret": 1}', '{"keys": "sk-secret', "[]"]
-)
-def test_a_mistake_in_the_settings_names_the_file_and_no_key(tmp_path, text):
-    (tmp_path / "settings.json").write_text(text)
-    with pytest.raises(ToolLoopError, match=r"settings\.json") as caught:
-        Settings.load(tmp_path / "settings.json")
-    assert "sk-secret" not in str(caught.value)

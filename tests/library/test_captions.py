@@ -5,7 +5,7 @@ import io
 import pytest
 from PIL import Image
 
-from scripts.scripted_server import Say
+from scripts.scripted import Say
 from toolloop import ToolLoopError
 from toolloop.captions import caption_folder
 

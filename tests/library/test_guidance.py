@@ -5,7 +5,7 @@ import json
 import pytest
 
 import toolloop
-from scripts.scripted_server import Say
+from scripts.scripted import Say
 from toolloop import Chat, Options
 from toolloop.calling.habits import FITTING, UNFITTING
 

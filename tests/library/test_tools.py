@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scripts.provision import PACK
-from scripts.scripted_server import Fail
+from scripts.scripted import Fail
 from toolloop import ToolError, ToolLoopError, mock_tools, time_tool, weather_tool
 from toolloop.templates import Template
 from toolloop.tools.calculator import calculate
+
+from .using import used
 
 
 @pytest.mark.parametrize(
@@ -62,13 +64,13 @@ def test_any_expression_gives_a_number_or_a_tool_error(expression):
 @pytest.mark.parametrize("zone", ["Asia/Shanghai", "shanghai", "北京", "UTC+8"])
 async def test_tells_the_time(zone):
     clock = time_tool(lambda: datetime(2026, 3, 14, 20, 5, tzinfo=timezone.utc))
-    said = await clock.run({"timezone": zone})
+    said = await used(clock, {"timezone": zone})
     assert all(part in said for part in ("04:05", "Sunday", "2026-03-15"))
 
 
 async def test_an_unknown_time_zone():
     with pytest.raises(ToolError, match="IANA"):
-        await time_tool().run({"timezone": "../../etc/passwd"})
+        await used(time_tool(), {"timezone": "../../etc/passwd"})
 
 
 async def test_weather(server):
@@ -92,7 +94,7 @@ async def test_weather(server):
         },
     }
     weather = weather_tool(f"{server.url}/find", f"{server.url}/forecast")
-    report = await weather.run({"city": "Paris, Texas"})
+    report = await used(weather, {"city": "Paris, Texas"})
     assert "Paris, Texas, US: now 9.5 °C, overcast" in report
     assert "2026-03-14: rain, 4 to 11 °C, 80% chance" in report
     assert server.seen[-1].query["latitude"] == "33.7"
@@ -103,14 +105,14 @@ async def test_weather(server):
     ]:
         server.pages["/find"] = page
         with pytest.raises(ToolError, match=cause):
-            await weather.run({"city": "Paris"})
+            await used(weather, {"city": "Paris"})
 
 
 async def test_mock_tools_answer_from_their_arguments():
     first, second = mock_tools(
         '[{"name": "a"}, {"type": "function", "function": {"name": "b"}}]', "{{ tool }}{{ x }}"
     )
-    assert [await first.run({"x": "{{ 1 }}"}), await second.run({})] == ["a{{ 1 }}", "b"]
+    assert [await used(first, {"x": "{{ 1 }}"}), await used(second, {})] == ["a{{ 1 }}", "b"]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from scripts.examples import EXAMPLES
 from scripts.examples.images import CHECKPOINT
 from scripts.provision import PACK
 from scripts.run import STARTER
-from scripts.scripted_server import Say, call
+from scripts.scripted import Say, call
 
 from ..canvas.wired import results
 

@@ -92,8 +92,10 @@ def _build(store: Store, file: Path) -> None:
         db.executemany("INSERT INTO facts VALUES (?, ?, ?, ?)", edges())
         if not entities:
             raise ToolLoopError(f"{file.name} holds no facts. Write each as subject, relation, object.")
-        both_ways = "SELECT first, 1, relation, last, note FROM facts UNION ALL SELECT last, 0, relation, first, note FROM facts"
-        db.execute(f"INSERT OR IGNORE INTO edges {both_ways} ORDER BY 1, 2, 3, 4")
+        db.execute(
+            "INSERT OR IGNORE INTO edges SELECT first, 1, relation, last, note FROM facts "
+            "UNION ALL SELECT last, 0, relation, first, note FROM facts ORDER BY 1, 2, 3, 4"
+        )
         db.executemany("INSERT INTO relations VALUES (?, ?)", relations.values())
         db.executemany(
             "INSERT INTO entities VALUES (?, ?, ?, ?)",
@@ -120,7 +122,7 @@ class Reader:
         return self.name(first), self.relation(edge.relation), self.name(last)
 
     def kinds(self, entity: int) -> Iterator[tuple[bool, int]]:
-        """The entity's relations, each with its direction. It skips from one to the next, past a hub's edges."""
+        """The entity's relations with their directions, found without reading a hub's edges."""
         following = "SELECT min(relation) FROM edges WHERE near = ? AND forward = ? AND relation > ?"
         for forward in (True, False):
             relation = -1

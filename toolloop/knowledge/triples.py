@@ -1,6 +1,7 @@
 """Reads a knowledge graph's facts from CSV, TSV or JSON."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,10 @@ Triple = tuple[str, str, str, str]
 """Subject, relation, object, and a note on the edge."""
 
 _COLUMNS = (
-    {"subject", "head", "source", "from", "s", "h", "entity", "entity1", "entitya", "entitiea", "实体", "头实体", "实体1", "主体", "主语"},
-    {"relation", "relationship", "predicate", "type", "label", "edge", "p", "r", "关系", "谓语"},
-    {"object", "tail", "target", "to", "o", "t", "entity", "entity2", "entityb", "entitieb", "实体", "尾实体", "实体2", "客体", "宾语"},
-)  # fmt: skip
+    r"subject|head|source|from|s|h|entit(y|ie)[1a]?|头?实体1?|主[体语]",
+    r"relation(ship)?|predicate|type|label|edge|p|r|关系|谓语",
+    r"object|tail|target|to|o|t|entit(y|ie)[2b]?|尾?实体2?|客体|宾语",
+)
 _SURE_HEADINGS = {"relation", "relationship", "predicate", "关系"}
 _FORM = "Write each fact as subject, relation, object."
 
@@ -37,7 +38,9 @@ def _positions(headings: list[str]) -> list[int] | None:
     plain = ["".join(filter(str.isalnum, heading.casefold())) for heading in headings]
     found: list[int] = []
     for names in _COLUMNS:
-        found += [index for index, name in enumerate(plain) if name in names and index not in found][:1]
+        found += [
+            index for index, name in enumerate(plain) if re.fullmatch(names, name) and index not in found
+        ][:1]
     if len(found) == 3:
         return found
     return [0, 1, 2] if len(plain) > 2 and plain[1] in _SURE_HEADINGS else None

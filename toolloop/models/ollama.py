@@ -131,7 +131,7 @@ async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
         *lines, rest = (rest + data).split(b"\n")
         for line in filter(bytes.strip, lines):
             yield line
-    if rest.rstrip().endswith(b"}"):  # Anything else was cut off.
+    if rest.strip() and (rest.endswith(b"}") or not rest.startswith(b"{")):  # Or it was cut off.
         yield rest
 
 

@@ -1,13 +1,14 @@
 """The tools of an MCP server that the user has named in their own file."""
 
 import base64
+import contextlib
 import fnmatch
 import json
 import re
 from pathlib import Path
 from typing import Any
 
-from ...errors import ToolLoopError
+from ...errors import ToolError, ToolLoopError
 from ...images import Picture
 from ..tool import Output, Tool
 from .config import server_named
@@ -19,6 +20,9 @@ MOST_PAGES = 100
 async def mcp_tools(config: Path, server: str, only: str = "", timeout: float = 60) -> tuple[Tool, ...]:
     """`only` lists the tools to offer, by name or by a pattern with *. Empty offers all."""
     session = session_for(server.strip(), server_named(config, server))
+    if session.is_open:
+        with contextlib.suppress(ToolError):  # A server that has died since the last run starts afresh.
+            await session.use(lambda client: client.list_tools(), timeout)
     listed = await session.use(_all_tools, timeout)
     wanted: list[Any] = []
     for pattern in re.findall(r"[^,，;\s]+", only.casefold()) or ["*"]:

@@ -52,6 +52,10 @@ class Session:
         self._holder: asyncio.Task[None] | None = None
         self._client: asyncio.Future[Any]
 
+    @property
+    def is_open(self) -> bool:
+        return self._holder is not None
+
     async def use(self, work: Callable[[Any], Awaitable[T]], timeout: float) -> T:
         timed = asyncio.wait_for(self._use(work), timeout)
         try:
