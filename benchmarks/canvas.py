@@ -27,7 +27,11 @@ def step_costs(comfy: Host, server: ScriptedServer, steps: int, kind: str) -> li
         return call("calculator", expression=f"{len(asked_at)}+1") if len(asked_at) < steps else "Done."
 
     server.reply, g = reply, Graph()
-    inputs = {"model": scripted_model(g, server), "prompt": f"{steps}", "tools": [g.add("CalculatorTool")]}
+    inputs: Json = {
+        "model": scripted_model(g, server),
+        "prompt": f"{steps}",
+        "tools": [g.add("CalculatorTool")],
+    }
     if kind == "Agent":
         g.preview(g.add("Agent", max_steps=steps, **inputs))
     else:

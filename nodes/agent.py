@@ -190,10 +190,16 @@ class Agent(Node):
     async def run(
         here: Here, /, max_steps: int, planning_interval: int, approve: bool, **inputs: Any
     ) -> tuple[Any, ...]:
-        before, *rest = _setting(here, **inputs)
+        before, model, tools, options = _setting(here, **inputs)
         asking = functools.partial(approved, here) if approve else None
         chat = await toolloop.run(
-            before, *rest, max_steps=max_steps, planning_interval=planning_interval, approve=asking
+            before,
+            model,
+            tools,
+            options,
+            max_steps=max_steps,
+            planning_interval=planning_interval,
+            approve=asking,
         )
         return chat.answer, chat, tensors(chat.images_made_since(before)) or [SKIP]
 

@@ -44,5 +44,9 @@ class Graph:
     def preview(self, source: Any, title: str = "") -> Node:
         return self.host("PreviewAny", title, source=source)
 
+    @property
+    def class_types(self) -> set[str]:
+        return {node["class_type"] for node in self.prompt.values()}
+
     def titled(self, title: str) -> Node:
         return next(Node(key) for key, node in self.prompt.items() if node.get("_meta") == {"title": title})

@@ -14,6 +14,7 @@ from scripts.comfyui import comfyui, inside
 from scripts.provision import comfyui_source
 
 TESTS = Path(__file__).parent
+TIME_SERVER = {"command": sys.executable, "args": ["-m", "mcp_server_time"]}
 VENDOR_KEY = "sk-vendor-0123456789"
 
 
@@ -21,6 +22,7 @@ VENDOR_KEY = "sk-vendor-0123456789"
 class Host:
     url: str
     base: Path
+    pid: int
 
     def request(self, method, path, **options):
         return httpx.request(method, self.url + path, trust_env=False, timeout=60, **options)
@@ -49,9 +51,19 @@ class Host:
         entries = self.request("GET", "/test/log").json()
         return [value for name, value in entries if name == label] if label else entries
 
+    def ask(self, route, **fields):
+        """One of the pack's own routes."""
+        response = self.request("POST", f"/toolloop/{route}", json=fields)
+        assert response.is_success, response.text
+        return response.json()
+
     def save_settings(self, **settings):
         self.settings_file.parent.mkdir(parents=True, exist_ok=True)
         self.settings_file.write_text(json.dumps(settings), "utf-8")
+
+    def save_mcp_servers(self, **servers):
+        self.settings_file.parent.mkdir(parents=True, exist_ok=True)
+        self.settings_file.with_name("mcp.json").write_text(json.dumps({"mcpServers": servers}), "utf-8")
 
     @property
     def settings_file(self):
@@ -60,8 +72,8 @@ class Host:
 
 @contextlib.contextmanager
 def running_comfyui(base, version, *flags):
-    shutil.copytree(TESTS / "helper_nodes", base / "custom_nodes" / "helper_nodes")
+    shutil.copytree(TESTS / "helper_nodes", base / "custom_nodes" / "helper_nodes", dirs_exist_ok=True)
     main = comfyui_source(Path(sys.executable), version) / "main.py"
     command = [sys.executable, main, "--cpu", *inside(base), *flags]
-    with comfyui(command, log=base / "log.txt", environment={"OPENAI_API_KEY": VENDOR_KEY}) as (url, _):
-        yield Host(url, base)
+    with comfyui(command, log=base / "log.txt", environment={"OPENAI_API_KEY": VENDOR_KEY}) as (url, process):
+        yield Host(url, base, process.pid)

@@ -1,6 +1,7 @@
 """Runs one call. A tool's failure is a result like any other."""
 
 import time
+from dataclasses import replace
 
 from .chat import Call, Chat, Result
 from .errors import RunEnded, ToolError, ToolLoopError
@@ -29,6 +30,6 @@ async def result_of(call: Call, chat: Chat) -> Result:
         # The end stays, since that is where a program's error is.
         note = f"[Cut: only {LONGEST_RESULT:,} of {len(text):,} characters are shown.]"
         text = f"{text[: LONGEST_RESULT - 1000]}\n{note}\n{text[-1000:]}"
-    result = Result(call, **vars(output) | {"text": text}, seconds=time.perf_counter() - started)
+    result = Result(call, **vars(replace(output, text=text)), seconds=time.perf_counter() - started)
     report(result)
     return result

@@ -10,7 +10,7 @@ from .chat import Message, Plan, Reply, Result, Step
 from .schemas import Json
 
 _KINDS: dict[str, type[Any]] = {"message": Message, "reply": Reply, "result": Result, "plan": Plan}
-_adapter = functools.cache(TypeAdapter)
+_adapter: Any = functools.cache(TypeAdapter)
 
 
 def recorded(step: Step) -> Json:

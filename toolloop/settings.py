@@ -70,7 +70,7 @@ class Settings(BaseModel):
     providers: dict[str, OwnProvider] = {}
     searxng_url: Url = ""
     web_proxy: Url = ""
-    file: Path | None = Field(None, exclude=True)
+    file: Path | None = Field(default=None, exclude=True)
 
     @classmethod
     def load(cls, file: Path) -> "Settings":

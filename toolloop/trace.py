@@ -27,7 +27,7 @@ def step_as_json(step: Step) -> Json:
         case Message():
             return {"type": "message", "text": step.text, "images": len(step.images)}
         case Reply():
-            details = {
+            details: Json = {
                 "type": "reply",
                 "reasoning": step.reasoning,
                 "calls": [call.as_json() | {"id": call.id} for call in step.calls],

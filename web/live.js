@@ -1,52 +1,50 @@
 // Shows on each node what it is doing: the step, the calling mode, streamed text, calls and results.
-import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
+import { following, make } from "./shared/dom.js";
+import { nodeAt, onEvent } from "./shared/host.js";
+import { callText, modeName, t } from "./shared/strings.js";
 
-const SHOWN_ON = new Set(
-  ["LLM", "RunTools", "Agent", "LoopEnd", "LocalModel", "Route", "CaptionFolder"].map((name) => `ToolLoop_${name}`),
-);
-const SMALL = new Set(["ToolLoop_LoopEnd", "ToolLoop_LocalModel"]);
-const MODES = { native: "native tool calling", prompt: "tools in system prompt", "no tools": "no tools" };
+const [LOG, STATUS] = [120, 50];
+const HEIGHTS = {
+  LLM: LOG,
+  RunTools: LOG,
+  Agent: LOG,
+  Route: LOG,
+  CaptionFolder: LOG,
+  Documents: 80,
+  LoopEnd: STATUS,
+  LocalModel: STATUS,
+  LoadMemory: STATUS,
+  KnowledgeGraph: STATUS,
+  Approve: STATUS,
+  Evaluate: STATUS,
+};
 const MOST_ENTRIES = 60;
 
-// Text only ever goes in as textContent: it comes from models and tools.
-function append(parent, kind, text = "") {
-  const element = document.createElement("div");
-  element.className = `toolloop-${kind}`;
-  element.textContent = text;
-  parent.append(element);
-  return element;
-}
-
 class LiveView {
-  constructor() {
-    this.element = document.createElement("div");
-    this.element.className = "toolloop-live";
-    this.log = append(this.element, "log");
-    this.statusLine = append(this.element, "status");
-    this.open = new Map(); // The entry that each item of a list is streaming into.
-  }
+  log = make(".log");
+  statusLine = make(".status");
+  element = make(".live", this.log, this.statusLine);
+  open = new Map(); // The entry that each item of a list is streaming into.
 
-  show(message) {
-    if (message.prompt_id !== this.run) {
-      this.run = message.prompt_id;
+  show(event) {
+    if (event.prompt_id !== this.run) {
+      this.run = event.prompt_id;
       this.log.replaceChildren();
       this.open.clear();
     }
-    const following = this.log.scrollHeight - this.log.scrollTop - this.log.clientHeight < 24;
-    this.statusLine.textContent = message.type === "status" ? message.text : "";
-    this[message.type]?.(message);
-    while (this.log.childElementCount > MOST_ENTRIES) this.log.firstChild.remove();
-    if (following) this.log.scrollTop = this.log.scrollHeight;
+    following(this.log, () => {
+      this.statusLine.textContent = event.type === "status" ? event.text : event.replay ? t("Replay") : "";
+      if (["asking", "streamed", "reply", "plan", "result"].includes(event.type)) this[event.type](event);
+      while (this.log.childElementCount > MOST_ENTRIES) this.log.firstChild.remove();
+    });
   }
 
   asking({ item, step, mode }) {
-    const entry = this.open.get(item) ?? append(this.log, "entry");
+    const entry = this.open.get(item) ?? this.log.appendChild(make(".entry"));
+    const heading = [item && t("Item {}", item + 1), t("Step {}", step), modeName(mode)].filter(Boolean);
+    entry.replaceChildren(make(".heading", heading.join(" · ")), make(".reasoning"), make(".text"));
     this.open.set(item, entry);
-    entry.replaceChildren();
-    append(entry, "heading", `${item ? `Item ${item + 1} · ` : ""}Step ${step} · ${MODES[mode]}`);
-    append(entry, "reasoning");
-    append(entry, "text");
   }
 
   streamed({ item, text, reasoning }) {
@@ -61,44 +59,33 @@ class LiveView {
     this.open.delete(item);
     entry.children[1].textContent = reasoning;
     entry.children[2].textContent = text;
-    for (const call of calls) append(entry, "call", `${call.name} ${JSON.stringify(call.arguments)}`);
-    for (const note of notes) append(entry, "note", note);
+    entry.append(
+      ...calls.map((call) => make(".call", callText(call))),
+      ...notes.map((note) => make(".note", note)),
+    );
   }
 
-  plan(message) {
-    this.open.get(message.item)?.firstChild.replaceChildren("Plan");
-    this.reply(message);
+  plan(event) {
+    this.open.get(event.item)?.firstChild.replaceChildren(t("Plan"));
+    this.reply(event);
   }
 
   result({ name, text, images, failed }) {
-    const entry = append(this.log, "entry");
-    append(entry, "heading", name);
-    append(entry, failed ? "failed" : "text", [text, images && `${images} image(s)`].filter(Boolean).join("\n"));
+    const said = [text, images && t("Images: {}", images)].filter(Boolean).join("\n");
+    this.log.append(make(".entry", make(".heading", name), make(failed ? ".failed" : ".text", said)));
   }
 }
 
 const views = new WeakMap();
-
-// Inside subgraphs, an id is a path such as 8:2.
-function nodeAt(path) {
-  let node;
-  for (const id of path.split(":")) node = (node ? node.subgraph : app.rootGraph)?.getNodeById(id);
-  return node;
-}
+onEvent((event) => views.get(nodeAt(event.node))?.show(event));
 
 app.registerExtension({
   name: "ToolLoop.live",
 
-  setup() {
-    const href = new URL("live.css", import.meta.url);
-    document.head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href }));
-    api.addEventListener("toolloop.live", ({ detail }) => views.get(nodeAt(detail.node))?.show(detail));
-  },
-
   nodeCreated(node) {
-    if (!SHOWN_ON.has(node.comfyClass)) return;
+    const height = HEIGHTS[/^ToolLoop_(.*)/.exec(node.comfyClass)?.[1]];
+    if (!height) return;
     const view = new LiveView();
-    const height = SMALL.has(node.comfyClass) ? 46 : 110;
     view.element.style.setProperty("--toolloop-height", `${height - 20}px`);
     const options = { serialize: false, hideOnZoom: false, getMinHeight: () => height };
     node.addDOMWidget("toolloop_live", "toolloop_live", view.element, options).serialize = false;

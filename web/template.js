@@ -1,20 +1,15 @@
 // Gives Prompt Template a socket for each variable in its text. The server's own parser names them.
-import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
+import { ask, widgetOf } from "./shared/host.js";
 
 const TYPING_PAUSE_MS = 250;
 
 async function syncSockets(node, widget) {
   const template = widget.value;
-  const response = await api.fetchApi("/toolloop/template-variables", {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ template }),
-  });
   // A template that is half typed does not parse, and keeps the sockets that it has.
+  const names = await ask("template-variables", { template }).catch(() => null);
   const isFed = node.inputs.some((input) => input.name === "template" && input.link != null);
-  if (!response.ok || widget.value !== template || isFed) return;
-  const names = await response.json();
+  if (!names || widget.value !== template || isFed) return;
   for (const [slot, input] of [...node.inputs.entries()].toReversed()) {
     // A connected socket stays, so that a slip while typing costs no wire.
     if (!input.widget && !names.includes(input.name) && input.link == null) node.removeInput(slot);
@@ -32,7 +27,7 @@ app.registerExtension({
 
   nodeCreated(node) {
     if (node.comfyClass !== "ToolLoop_PromptTemplate") return;
-    const widget = node.widgets.find(({ name }) => name === "template");
+    const widget = widgetOf(node, "template");
     const previous = widget.callback;
     let timer;
     widget.callback = function (...values) {

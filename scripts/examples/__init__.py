@@ -1,7 +1,9 @@
 """The example workflows as code. `python -m scripts.draw_examples` saves them into workflows/."""
 
-from . import basics, images
+from . import agents, basics, images, knowledge
 
 EXAMPLES = {
-    build.__name__.replace("_", "-"): build for family in (basics, images) for build in family.EXAMPLES
+    build.__name__.replace("_", "-"): build
+    for family in (images, basics, agents, knowledge)
+    for build in family.EXAMPLES
 }

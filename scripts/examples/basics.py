@@ -25,12 +25,8 @@ def starter_loop(question: str = QUESTION) -> Example:
 
 def starter_agent() -> Example:
     g = Example(note="Agent is the starter loop in one node. Wire in any tools, and press Run.")
-    g.group("Model and tools")
-    model = g.add("LocalModel", model=WRITER)
-    tools = [g.add("CalculatorTool"), g.add("TimeTool"), g.add("WeatherTool")]
-    g.group("The agent")
-    g.preview(g.add("Agent", model=model, prompt=QUESTION, temperature=0, tools=tools), "Answer")
-    return g
+    model = g.local_model()
+    return g.answered_by(model, QUESTION, [g.add("CalculatorTool"), g.add("TimeTool"), g.add("WeatherTool")])
 
 
 def toggle_side_by_side() -> Example:
@@ -61,7 +57,12 @@ def improve_my_prompt() -> Example:
     idea = g.host("PrimitiveString", "Idea", value="a lighthouse in a storm")
     request = g.add("PromptTemplate", template="Write an image prompt for: {{ idea }}", idea=idea)
     g.group("The prompt")
-    writer = g.add("LLM", model=model, system=persona, prompt=request, temperature=0.7, max_tokens=150)
+    asked = g.add("Message", "Example: request", text="Write an image prompt for: a fox")
+    shown = "A red fox curled on fresh snow, low winter sun, frost on its fur, wildlife photograph."
+    chat = g.add("Message", "Example: reply", role="assistant", text=shown, chat=asked)
+    writer = g.add(
+        "LLM", model=model, system=persona, prompt=request, chat=chat, temperature=0.7, max_tokens=150
+    )
     g.preview(writer[1], "Answer")
     return g
 

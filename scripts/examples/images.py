@@ -35,10 +35,7 @@ def text_to_image_tool() -> Example:
         "can set that too."
     )
     tool = _painting_tool(g)
-    g.group("The agent")
-    model, prompt = g.add("LocalModel", model=WRITER), "Make a picture of a fox in the snow."
-    g.preview(g.add("Agent", model=model, prompt=prompt, temperature=0, tools=[tool]), "Answer")
-    return g
+    return g.answered_by(g.local_model("The model"), "Make a picture of a fox in the snow.", [tool])
 
 
 def generate_judge_retry() -> Example:
@@ -105,4 +102,43 @@ def small_team() -> Example:
     return g
 
 
-EXAMPLES = [text_to_image_tool, generate_judge_retry, image_to_prompt, caption_a_folder, small_team]
+def approve_my_prompt() -> Example:
+    g = Example(
+        note=f"{CHOOSE_CHECKPOINT} The run waits while you read the prompt that the model wrote. Correct "
+        "it, allow it or refuse it."
+    )
+    g.group("Write and check")
+    model, persona = g.add("LocalModel", model=WRITER), g.add("LoadPrompt", name="prompt-writer")
+    writer = g.add("LLM", model=model, system=persona, prompt="a fox in the snow", max_tokens=150)
+    approve = g.add("Approve", text=writer[1])
+    g.group("Paint")
+    text_to_image(g, approve[1])
+    return g
+
+
+def route_by_style() -> Example:
+    g = Example(
+        note=f"{CHOOSE_CHECKPOINT} The model reads your wish and chooses one branch. Only that one runs, "
+        "so each could hold a checkpoint of its own.\n\nThis model is served by Ollama: press Choose a "
+        "model to see yours."
+    )
+    g.group("Choose a style")
+    model = g.add("ApiModel", provider="ollama", model="qwen3:4b")
+    wish = g.add("PromptTemplate", "Wish", template="a cartoon cat in a teacup")
+    photo = g.add("PromptTemplate", "Photo", template="photo of {{ wish }}, 85mm, soft light", wish=wish)
+    drawing = g.add("PromptTemplate", "Drawing", template="ink drawing of {{ wish }}, flat colour", wish=wish)
+    route = g.add("Route", model=model, prompt=wish, route_1=photo, route_2=drawing)
+    g.group("Paint")
+    text_to_image(g, route)
+    return g
+
+
+EXAMPLES = [
+    approve_my_prompt,
+    route_by_style,
+    text_to_image_tool,
+    generate_judge_retry,
+    image_to_prompt,
+    caption_a_folder,
+    small_team,
+]

@@ -37,7 +37,8 @@ async ({ prompt, note, groups }) => {
     const ids = Object.keys(prompt).filter((id) => id >= first && id < (groups[index + 1]?.[1] ?? Infinity));
     const columns = columnsOf(ids).map((column) => column.map((id) => graph.getNodeById(id)));
     const widths = columns.map((nodes) => Math.max(...nodes.map((node) => sizeOf(node)[0])));
-    if (left && widths.reduce((sum, width) => sum + width + GAP, left) > WIDEST) [left, top] = [0, bottom + GAP];
+    if (left && widths.reduce((sum, width) => sum + width + GAP, left) > WIDEST)
+      [left, top] = [0, bottom + GAP];
     let [x, height] = [left + MARGIN, 0];
     for (const [position, nodes] of columns.entries()) {
       // Staggered, so that a wire which passes behind a node does not seem to end there.

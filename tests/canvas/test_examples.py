@@ -5,21 +5,14 @@ import json
 from PIL import Image
 
 from scripts.examples import basics, images
+from scripts.graphs import Graph
 from scripts.scripted import call
 
-from .wired import last, results
-
-NEED_A_CHECKPOINT = ("CheckpointLoaderSimple", "CLIPTextEncode", "KSampler", "VAEDecode")
+from .wired import last, results, with_stand_ins
 
 
 def run_example(host, server, g):
-    for node in g.prompt.values():
-        if node["class_type"] in NEED_A_CHECKPOINT:
-            node["class_type"] = f"StandIn{node['class_type']}"
-        elif node["class_type"] == "ToolLoop_LocalModel":
-            node["class_type"] = "ToolLoop_ApiModel"
-            node["inputs"] = {"provider": "openai-compatible", "model": "m", "base_url": f"{server.url}/v1"}
-    return host.run(g)
+    return host.run(Graph(with_stand_ins(g.prompt, server)))
 
 
 def test_text_to_image_tool(host, server):

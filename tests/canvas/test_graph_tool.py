@@ -5,7 +5,7 @@ from PIL import Image
 
 from scripts.scripted import Fail, Say, call
 
-from .wired import last, results
+from .wired import echo, last, results
 
 BOTH = pytest.mark.parametrize("kind", ["agent", "loop"])
 
@@ -19,10 +19,6 @@ def painter(g, prefix="painted"):
     )
     save = g.host("SaveImage", images=scaled, filename_prefix=prefix)
     return g.add("GraphTool", name="paint", description="Paints.", result=scaled), save
-
-
-def echo(g, name, through="Fussy"):
-    return g.add("GraphTool", name=name, result=g.host(through, text=g.add("Argument", name="text")))
 
 
 def sizes(host, images):

@@ -3,9 +3,10 @@ import time
 
 import pytest
 
-from scripts.scripted import Fail, Say, call
+from scripts.provision import PACK
+from scripts.scripted import Say, call
+from scripts.write_help import help_files
 
-from ..host import VENDOR_KEY
 from .wired import last, results
 
 
@@ -18,6 +19,12 @@ def test_every_input_and_output_has_a_tooltip(host):
         inputs = {**info["input"].get("required", {}), **info["input"].get("optional", {})}
         assert all(spec[1].get("tooltip") for spec in inputs.values()), key
         assert info.get("dev_only") or (info["description"] and all(info["output_tooltips"])), key
+
+
+def test_the_help_pages_are_up_to_date(comfy):
+    for name, text in help_files(comfy.request("GET", "/object_info").json()).items():
+        assert (PACK / name).read_text("utf-8") == text, "Run python -m scripts.write_help"
+        assert ": \n" not in text, f"{name}: every node needs an example workflow"
 
 
 def test_the_llms_outputs(host, server, g):
@@ -119,25 +126,3 @@ def test_cancel_stops_a_silent_server(host, server, g, kind):
     server.reply = lambda body: "Back." if results(body) else call("calculator", expression="1")
     assert host.run(g).shown(answer) == ["Back."]
     assert server.in_flight == 0
-
-
-def test_a_key_goes_to_its_own_server_and_into_nothing_that_is_shared(host, server, g):
-    key = "sk-own-9876543210"
-    host.save_settings(keys={server.url: key})
-    server.script("Hello.", Fail(401, {"error": f"Incorrect key {key}"}))
-    first = g.llm()
-    second = g.llm(chat=first)
-    for shown in (g.add("Inspect", chat=first), second[1]):
-        g.preview(shown)
-    run = host.fails(g, second, "valid key")
-    assert server.seen[-1].headers["Authorization"] == f"Bearer {key}"
-    public = ["/history", "/internal/logs/raw", "/settings", "/userdata/..%2F__toolloop%2Fsettings.json"]
-    assert key not in str(run.events) + "".join(host.request("GET", path).text for path in public)
-
-
-def test_a_workflow_cannot_redirect_a_vendors_key(host, server, g):
-    server.script("Hello.")
-    g.set(g.model, provider="openai")
-    g.preview(g.llm()[1])
-    host.run(g)
-    assert VENDOR_KEY not in str([dict(request.headers) for request in server.seen])

@@ -47,3 +47,22 @@ def last(body):
 
 def results(body):
     return [message["content"] for message in body["messages"] if message["role"] == "tool"]
+
+
+def with_stand_ins(prompt, server):
+    """For what cannot be had in a test: a checkpoint, and the model that the example names."""
+    served = {"provider": "openai-compatible", "model": "m", "base_url": f"{server.url}/v1"}
+    for node in prompt.values():
+        if node["class_type"] in ("CheckpointLoaderSimple", "CLIPTextEncode", "KSampler", "VAEDecode"):
+            node["class_type"] = f"StandIn{node['class_type']}"
+        elif node["class_type"] in ("ToolLoop_LocalModel", "ToolLoop_ApiModel"):
+            node |= {"class_type": "ToolLoop_ApiModel", "inputs": served}
+    return prompt
+
+
+def echo(g, name, through="Fussy"):
+    return g.add("GraphTool", name=name, result=g.host(through, text=g.add("Argument", name="text")))
+
+
+def live(run, kind):
+    return [event for event in run.of_type("toolloop.live") if event["type"] == kind]

@@ -13,11 +13,9 @@ from scripts.examples.layout import VIEWER, WRITER
 from scripts.graphs import Graph
 from toolloop import Chat, Options, Sampling, answer_schema
 
+from ..canvas.wired import live
+
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-
-def live(run, kind):
-    return [event for event in run.of_type("toolloop.live") if event["type"] == kind]
 
 
 def test_the_starter_graph_calls_the_calculator_and_uses_its_result(comfy):

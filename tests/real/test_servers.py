@@ -8,9 +8,10 @@ import pytest
 import toolloop
 from scripts import model_servers
 from scripts.graphs import Graph
-from toolloop import Chat, Options, Sampling
+from toolloop import Chat, Options
 
-from .test_local_model import live
+from ..canvas.wired import live
+from ..contract import CONTRACT, text_and_usage
 
 QUESTION = "What is 8347 times 219?"
 
@@ -54,7 +55,7 @@ def test_an_unknown_model(comfy, ollama):
     g, model = on_ollama(ollama, "no-such-model")
     llm = g.add("LLM", model=model, prompt="Hi")
     g.preview(llm[1])
-    comfy.fails(g, llm, "ollama pull no-such-model")
+    comfy.fails(g, llm, "no-such-model", "ollama pull")
 
 
 @pytest.mark.parametrize("unload", ["auto", "never"])
@@ -88,11 +89,31 @@ def test_the_model_leaves_before_a_tools_branch_and_comes_back(comfy, ollama):
 
 
 @pytest.mark.full
-async def test_llama_cpp_which_drops_tools_without_a_word(ollama):
+async def test_llama_cpp_which_drops_tools_without_a_word(llama_cpp):
+    model, tools = toolloop.api_model("llama.cpp", "any", llama_cpp), [toolloop.calculator_tool()]
+    with pytest.raises(toolloop.ToolLoopError, match="is_tools_in_sys_prompt"):
+        await toolloop.think(
+            toolloop.open_turn(Chat(), QUESTION), model, tools, Options(tools_in_prompt=False)
+        )
+
+
+@pytest.fixture(scope="module")
+def llama_cpp(ollama):
     with model_servers.llama_server(ollama.weights("smollm2-360m")) as url:
-        model, tools = toolloop.api_model("llama.cpp", "any", url), [toolloop.calculator_tool()]
-        chat = toolloop.open_turn(Chat(), "Calculate 12 * 34 with the calculator.")
-        with pytest.raises(toolloop.ToolLoopError, match="is_tools_in_sys_prompt"):
-            await toolloop.think(chat, model, tools, Options(tools_in_prompt=False))
-        reply = (await toolloop.think(chat, model, tools, Options(sampling=Sampling(0, 80)))).last
-    assert (reply.mode, reply.calls[0].name) == ("prompt", "calculator")
+        yield url
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("clause", CONTRACT)
+@pytest.mark.parametrize("provider", ["ollama", "llama.cpp"])
+async def test_contract(ollama, llama_cpp, provider, clause):
+    url = ollama.url if provider == "ollama" else llama_cpp
+    await clause(toolloop.api_model(provider, ollama.model("smollm2-360m"), url), lambda *_: None)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+async def test_ollama_also_speaks_the_other_wire_formats(ollama, provider):
+    model = toolloop.api_model(provider, ollama.model("smollm2-360m"), ollama.url)
+    await text_and_usage(model, lambda *_: None)
+    assert "smollm2-360m:latest" in await model.names()

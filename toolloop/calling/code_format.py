@@ -43,7 +43,7 @@ def _hint(schema: Json) -> str:
 
 def _notes(name: str, schema: Json) -> str:
     rest = {key: value for key, value in schema.items() if key not in ("type", "enum", "description")}
-    said = " ".join(filter(None, (schema.get("description"), rest and as_json(rest))))
+    said = " ".join(filter(None, (schema.get("description"), as_json(rest) if rest else "")))
     return f" {name}: {said}" if said else ""
 
 

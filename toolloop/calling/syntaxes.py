@@ -170,7 +170,7 @@ _HAS_KEYWORD = re.compile(r"\s*\w+\s*=|\s*[\"']")
 
 
 def _python(place: Place) -> list[Written] | None:
-    cursor, name, calls = place.cursor, place.start[2], []
+    cursor, name, calls = place.cursor, place.start[2], list[Written]()
     meant = place.announced or place.find_tool(name.removesuffix(".call"))
     has_values = _HAS_KEYWORD.match(cursor.text, cursor.position)
     if not meant and not (place.start[1] and has_values):

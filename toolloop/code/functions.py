@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from ..errors import ToolError
 from ..fields import as_text
@@ -39,7 +39,7 @@ def tool(function: Callable[..., Any]) -> Tool:
             value = await in_thread(lambda: validating(**arguments))
         return value if isinstance(value, Output) else "" if value is None else as_text(value)
 
-    schema = pydantic.TypeAdapter(function).json_schema()
+    schema = pydantic.TypeAdapter(cast(Any, function)).json_schema()
     for part in schema["properties"].values():
         part.pop("title", None)  # It only repeats the name.
     return Tool(function.__name__, *described(inspect.getdoc(function) or "", schema), run)

@@ -31,7 +31,11 @@ def chat_from(text: str) -> Chat:
                 chat = replace(chat, system=said)
             else:
                 waiting = [_call(each) for each in message.get("tool_calls") or ()]
-                steps.append({"user": Message(said, images), "assistant": Reply(said, tuple(waiting))}[role])
+                by_role: dict[str, Step] = {
+                    "user": Message(said, images),
+                    "assistant": Reply(said, tuple(waiting)),
+                }
+                steps.append(by_role[role])
         except (LookupError, TypeError, ValueError, AttributeError, OSError):
             raise ToolLoopError(
                 f"Message {number} cannot be read, so nothing was imported. Each needs a role and content, "

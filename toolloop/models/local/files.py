@@ -51,7 +51,7 @@ def _download(repository: str, job: Job) -> Path:
     from huggingface_hub import snapshot_download
     from tqdm import tqdm
 
-    class Progress(tqdm):  # type: ignore[misc]
+    class Progress(tqdm):
         told_at = 0.0
 
         def __init__(self, *arguments: Any, **options: Any) -> None:

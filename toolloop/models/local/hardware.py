@@ -20,7 +20,7 @@ def pack_for_cpu(model: torch.nn.Module, device: torch.device) -> None:
     for layer in model.modules():
         if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.bfloat16:
             packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.data, 8)
-            layer.forward = functools.partial(_linear, packed, layer.bias)  # type: ignore[method-assign]
+            layer.forward = functools.partial(_linear, packed, layer.bias)
 
 
 def _linear(weight: torch.Tensor, bias: torch.Tensor | None, input: torch.Tensor) -> torch.Tensor:

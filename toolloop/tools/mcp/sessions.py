@@ -32,7 +32,7 @@ def session_for(name: str, config: ServerConfig) -> "Session":
 @functools.cache
 def _loop() -> asyncio.AbstractEventLoop:
     # On Windows only this kind of loop can start a process, and other packs change the default.
-    loop = asyncio.ProactorEventLoop() if sys.platform == "win32" else asyncio.new_event_loop()
+    loop: asyncio.AbstractEventLoop = getattr(asyncio, "ProactorEventLoop", asyncio.SelectorEventLoop)()
     threading.Thread(target=loop.run_forever, name="toolloop-mcp", daemon=True).start()
     atexit.register(_close_all)
     return loop

@@ -1,6 +1,5 @@
 """ComfyUI's page, in Chromium."""
 
-import json
 
 import pytest
 from PIL import Image
@@ -13,54 +12,13 @@ from scripts.run import STARTER
 from scripts.scripted import Say, call
 
 from ..canvas.wired import results
-
-RUN = """async () => {
-  const seen = { lit: [], streamed: new Set() };
-  const watch = new MutationObserver(() => {
-    for (const box of document.querySelectorAll(".toolloop-text")) seen.streamed.add(box.textContent);
-  });
-  watch.observe(document.body, { subtree: true, childList: true, characterData: true });
-  const titleOf = (id) => app.rootGraph.getNodeById(id)?.title;
-  app.api.addEventListener("executing", ({ detail }) => seen.lit.push(titleOf(detail)));
-  const ended = new Promise((resolve) => {
-    app.api.addEventListener("execution_success", () => resolve(null));
-    app.api.addEventListener("execution_error", ({ detail }) => resolve(detail.exception_message));
-  });
-  await app.queuePrompt(0, 1);
-  return { error: await ended, lit: seen.lit, streamed: [...seen.streamed] };
-}"""
-USE_SERVER = """(url) => {
-  const old = app.rootGraph.nodes.find((node) => node.type === "ToolLoop_LocalModel");
-  const model = app.rootGraph.add(LiteGraph.createNode("ToolLoop_ApiModel"));
-  const values = { provider: "openai-compatible", model: "m", base_url: url };
-  for (const widget of model.widgets) widget.value = values[widget.name] ?? widget.value;
-  for (const link of old.outputs[0].links.map((id) => app.rootGraph.links.get(id)))
-    model.connect(0, app.rootGraph.getNodeById(link.target_id), link.target_slot);
-  model.pos = [...old.pos];
-  app.rootGraph.remove(old);
-}"""
-MARKUP = '<img src=x onerror="window.hacked = 1"> There are 42 of them, and then a few more.'
+from .driving import MARKUP, RUN, USE_SERVER, load, queued
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["classic", "vue"])
 def page(request, comfy):
-    (comfy.base / "models" / "checkpoints").mkdir(parents=True, exist_ok=True)
-    (comfy.base / "models" / "checkpoints" / CHECKPOINT).touch()
-    Image.new("RGB", (8, 8)).save(comfy.base / "input" / "example.png")
     with page_of(comfy.url, STARTER, vue_nodes=request.param) as opened:
         yield opened
-
-
-def workflow(name):
-    return json.loads((PACK / "workflows" / f"{name}.json").read_text("utf-8"))
-
-
-def load(page, name):
-    page.evaluate("async (saved) => { await app.loadGraphData(saved) }", workflow(name))
-
-
-def queued(page):
-    return page.evaluate("async () => (await app.graphToPrompt()).output")
 
 
 def test_the_starter_opens_lights_up_and_streams(page, server):
@@ -98,6 +56,10 @@ def test_typing_a_template_makes_sockets_that_survive_a_reload(page):
 
 
 def test_the_shipped_workflows_are_the_examples_and_comfyui_accepts_them(page, comfy):
+    (comfy.base / "models" / "checkpoints").mkdir(parents=True, exist_ok=True)
+    (comfy.base / "models" / "checkpoints" / CHECKPOINT).touch()
+    Image.new("RGB", (8, 8)).save(comfy.base / "input" / "example.png")
+    page.evaluate("async () => { await app.refreshComboInNodes() }")
     listed = comfy.request("GET", "/workflow_templates").json()["ToolLoop"]
     assert sorted(listed) == sorted(EXAMPLES)
     for name, build in EXAMPLES.items():
