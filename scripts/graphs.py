@@ -45,8 +45,8 @@ class Graph:
         return self.host("PreviewAny", title, source=source)
 
     @property
-    def class_types(self) -> set[str]:
-        return {node["class_type"] for node in self.prompt.values()}
+    def class_types(self) -> list[str]:
+        return [node["class_type"] for node in self.prompt.values()]
 
     def titled(self, title: str) -> Node:
         return next(Node(key) for key, node in self.prompt.items() if node.get("_meta") == {"title": title})

@@ -58,7 +58,15 @@ def press(place, label):
     place.get_by_role("button", name=label, exact=True).click()
 
 
+def on_widget(page, kind, name, action, value=None):
+    found = "app.rootGraph.nodes.find((node) => node.type === kind).widgets.find((w) => w.name === name)"
+    page.evaluate(f"([kind, name, value]) => {{ {found}{action} }}", [f"ToolLoop_{kind}", name, value])
+
+
+def set_widget(page, kind, name, value):
+    on_widget(page, kind, name, ".value = value", value)
+
+
 def press_on_node(page, kind, label):
-    find = "([kind, label]) => app.rootGraph.nodes.find((node) => node.type === kind).widgets.find((w) => w.name === label).callback()"
-    page.evaluate(find, [f"ToolLoop_{kind}", label])
+    on_widget(page, kind, label, ".callback()")
     return page.locator("dialog.toolloop-dialog")

@@ -1,6 +1,5 @@
 """ComfyUI's page, in Chromium."""
 
-
 import pytest
 from PIL import Image
 

@@ -12,20 +12,22 @@ from scripts.scripted import call
 
 from ..canvas.wired import results, with_stand_ins
 from ..host import TIME_SERVER
-from .driving import RUN, load, open_panel, press, queued
+from .driving import RUN, load, open_panel, press, queued, set_widget
 
 QUEUE = """async (output) => {
   const ended = new Promise((resolve) => {
     app.api.addEventListener("execution_success", () => resolve(null));
     app.api.addEventListener("execution_error", ({ detail }) => resolve(detail.exception_message));
   });
-  const allowing = setInterval(() => document.querySelector(".toolloop-tray .toolloop-primary")?.click(), 200);
+  const allow = () => document.querySelector(".toolloop-tray .toolloop-primary")?.click();
+  const allowing = setInterval(allow, 200);
   await app.api.queuePrompt(0, { output, workflow: {} });
   return ended.finally(() => clearInterval(allowing));
 }"""
 ON_SCREEN = """([kind, name, isInput]) => {
   const node = app.rootGraph.nodes.find((each) => each.type.endsWith(kind));
-  const place = isInput ? node.getInputPos(node.findInputSlot(name)) : node.getOutputPos(node.findOutputSlot(name));
+  const slot = isInput ? node.findInputSlot(name) : node.findOutputSlot(name);
+  const place = isInput ? node.getInputPos(slot) : node.getOutputPos(slot);
   return app.canvasPosToClientPos(place);
 }"""
 
@@ -90,10 +92,8 @@ def test_a_tool_loop_is_built_with_the_mouse_saved_and_run_again(page, server):
         page.mouse.move(*page.evaluate(ON_SCREEN, [target, socket, True]), steps=4)
         page.mouse.up()
     page.get_by_placeholder("prompt", exact=True).fill("What is six times seven?")
-    page.evaluate(
-        """(values) => app.rootGraph.nodes[0].widgets.forEach((w) => { w.value = values[w.name] ?? w.value })""",
-        {"provider": "vllm", "model": "m", "base_url": server.url},
-    )
+    for name, value in {"provider": "vllm", "model": "m", "base_url": server.url}.items():
+        set_widget(page, "ApiModel", name, value)
     for expression, answer in (("6*7", "It is 42."), ("6*8", "It is 48.")):
         panel = open_panel(page, "trace")
         page.evaluate(f"() => {{ window.run = ({RUN})() }}")

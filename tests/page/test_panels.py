@@ -12,7 +12,7 @@ from scripts.scripted import Say, call
 
 from ..canvas.wired import Wired, last, results
 from ..host import running_comfyui
-from .driving import MARKUP, RUN, USE_SERVER, load, open_panel, press, press_on_node
+from .driving import MARKUP, RUN, USE_SERVER, load, open_panel, press, press_on_node, set_widget
 
 expect.set_options(timeout=45_000)
 QUEUE = "async () => { await app.queuePrompt(0, 1) }"
@@ -33,11 +33,6 @@ def opened(page, server, name):
 def reload(page):
     page.reload()
     wait_until_ready(page)
-
-
-def set_widget(page, kind, name, value):
-    find = "app.rootGraph.nodes.find((node) => node.type === kind).widgets.find((w) => w.name === name)"
-    page.evaluate(f"([kind, name, value]) => {{ {find}.value = value }}", [f"ToolLoop_{kind}", name, value])
 
 
 def test_a_trace_of_200_steps_with_its_requests_comes_back_after_a_reload(page, server):
@@ -101,18 +96,19 @@ def test_two_turns_of_chat_with_an_image_and_then_the_memory(page, server):
     Image.new("RGB", (9, 9), "red").save(png := io.BytesIO(), "PNG")
     dropped = page.evaluate_handle(
         """(data) => { const moved = new DataTransfer();
-        moved.items.add(new File([Uint8Array.fromBase64(data)], "红.png", { type: "image/png" })); return moved }""",
+        moved.items.add(new File([Uint8Array.fromBase64(data)], "红.png", { type: "image/png" }));
+        return moved }""",
         base64.b64encode(png.getvalue()).decode(),
     )
     panel.dispatch_event("drop", {"dataTransfer": dropped})
     for said in ("One", "Two"):
         page.evaluate(
-            "() => { window.done = new Promise((go) => app.api.addEventListener('execution_success', () => go())) }"
+            "() => { done = new Promise((go) => app.api.addEventListener('execution_success', go)) }"
         )
         panel.get_by_role("textbox").fill(said)
         panel.get_by_role("textbox").press("Enter")
         expect(panel.locator(".toolloop-bubble").last).to_have_text(f"{MARKUP} {said}")
-        page.evaluate("window.done")
+        page.evaluate("async () => { await done }")
     assert (
         json.dumps(server.requests[1]).count("data:image") == 1 and len(server.requests[1]["messages"]) == 3
     )
