@@ -18,10 +18,11 @@ from toolloop.chat import Usage
 from toolloop.models.base import Piece, Request, Traits
 from toolloop.schemas import Json
 
-from . import bfcl, tasks
+from . import bfcl, hops, tasks
 from .methods import METHODS, Attempt
 
 MODELS = ("smollm2-1.7b", "smollm2-360m")
+SUITES = ("bfcl", "tasks", "hops", "hops-plain")
 MOST_STEPS = 4
 TURN = 20
 
@@ -46,6 +47,15 @@ def task_problem(task: tasks.Task) -> Problem:
         return task.is_right(made.answer, len(made.calls))
 
     return Problem(task.question, task.category, task.question, task.tools, MOST_STEPS, is_right)
+
+
+def hop_problem(question: str, way: list[str], tools: list[Tool]) -> Problem:
+    def is_right(made: Attempt) -> bool:
+        """An answer that lists other candidates too does not count."""
+        kind = next(names.split(", ") for names in hops.NAMES.values() if way[-1] in names)
+        return way[-1] in made.answer and not any(name in made.answer for name in {*kind} - {*way})
+
+    return Problem(question, f"{len(way) - 1} hops", question, tools, MOST_STEPS, is_right)
 
 
 class Metered(Model):
@@ -116,7 +126,7 @@ def model_on(backend: str, name: str) -> Iterator[Model]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--suites", nargs="+", choices=["bfcl", "tasks"], default=["bfcl", "tasks"])
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=SUITES[:2])
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=["toolloop", "paper", "smolagents"])
     parser.add_argument("--backend", choices=["local", "ollama"], default="local")
@@ -129,6 +139,8 @@ def main() -> None:
         "bfcl": [bfcl_problem(case) for case in bfcl.cases(asked.sample, asked.cases)],
         "tasks": [task_problem(task) for task in tasks.TASKS[asked.sample]],
     }
+    for suite, tools in hops.tools(asked.logs).items():
+        suites[suite] = [hop_problem(question, way, tools) for question, way in hops.questions()]
     table = [
         "| Suite | Model | Method | Right | Tokens per right | Seconds per right | By category |",
         "|---" * 7 + "|",

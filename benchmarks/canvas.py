@@ -49,6 +49,14 @@ def loop(comfy: Host, server: ScriptedServer) -> Iterator[Row]:
         yield f"{kind}: step 10, 100 and 1,000", result, "step 100 under 15 ms and 2×"
 
 
+def agents(comfy: Host, server: ScriptedServer) -> Iterator[Row]:
+    server.script(Say("Done.", wait=1))
+    g = Graph()
+    for number in range(4):
+        g.preview(g.add("Agent", model=scripted_model(g, server), prompt=f"Agent {number}"))
+    yield "Four independent agents of 1 s", f"{seconds(lambda: comfy.run(g)):.2f} s", "about 1 s"
+
+
 def cancel(comfy: Host, server: ScriptedServer) -> Iterator[Row]:
     server.script(Say(wait=3600))
     pressed: list[float] = []
@@ -106,7 +114,9 @@ def captions(comfy: Host, server: ScriptedServer) -> Iterator[Row]:
 
 def main() -> None:
     with host() as comfy, scripted_server() as server:
-        print_table(row for measure in (loop, batch, captions, cancel) for row in measure(comfy, server))
+        print_table(
+            row for measure in (loop, agents, batch, captions, cancel) for row in measure(comfy, server)
+        )
 
 
 if __name__ == "__main__":

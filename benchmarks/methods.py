@@ -1,10 +1,11 @@
-"""The three ways of giving a model tools that are compared. All ask the same `Model`."""
+"""The ways of giving a model tools that are compared. All ask the same `Model`."""
 
 import asyncio
 import contextlib
+import functools
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -36,14 +37,8 @@ async def with_toolloop(
             chat = await toolloop.run(chat, model, tools, options, max_steps=steps)
     except ToolLoopError as error:
         return Attempt([{"name": "the run failed", "arguments": {"cause": str(error)}}])
-    replies = (step for step in chat.steps if isinstance(step, toolloop.Reply))
-    return Attempt([call.as_json() for reply in replies for call in reply.calls], chat.answer or "")
-
-
-async def with_toolloop_unconstrained(
-    model: Model, question: str, tools: Sequence[Tool], steps: int
-) -> Attempt:
-    return await with_toolloop(model, question, tools, steps, Options(constrained=False))
+    calls = [*(result.call for result in chat.results), *chat.pending]
+    return Attempt([call.as_json() for call in calls], chat.answer or "")
 
 
 # The method of arXiv 2407.04997: a worked example, the real tools, a JSON form, and one pattern.
@@ -90,7 +85,9 @@ async def with_paper(model: Model, question: str, tools: Sequence[Tool], steps: 
     return attempt
 
 
-async def with_smolagents(model: Model, question: str, tools: Sequence[Tool], steps: int) -> Attempt:
+async def with_smolagents(
+    model: Model, question: str, tools: Sequence[Tool], steps: int, kind: str = "ToolCallingAgent"
+) -> Attempt:
     import smolagents
     from smolagents.models import get_clean_message_list, tool_role_conversions
 
@@ -116,14 +113,15 @@ async def with_smolagents(model: Model, question: str, tools: Sequence[Tool], st
                 for key, part in tool.properties.items()
             }
 
-        def forward(self, **arguments: Any) -> str:
+        def forward(self, *positional: Any, **arguments: Any) -> str:
+            arguments |= dict(zip(self.inputs, positional, strict=False))
             return asyncio.run_coroutine_threadsafe(
                 _run(tools, real_names[self.name], arguments), loop
             ).result()
 
     def drive() -> None:
         shared = [SharedTool(name, tool) for name, tool in zip(real_names, tools, strict=True)]
-        agent = smolagents.ToolCallingAgent(shared, SharedModel(), max_steps=steps, verbosity_level=-1)
+        agent = getattr(smolagents, kind)(shared, SharedModel(), max_steps=steps, verbosity_level=-1)
         for event in agent.run(question, stream=True):
             if isinstance(event, smolagents.ToolCall) and event.name != "final_answer":
                 arguments = event.arguments if isinstance(event.arguments, dict) else {}
@@ -152,9 +150,11 @@ async def _run(tools: Sequence[Tool], name: str, arguments: Json) -> str:
     return (await toolloop.act(chat)).steps[-1].text
 
 
-METHODS = {
+METHODS: dict[str, Callable[[Model, str, Sequence[Tool], int], Awaitable[Attempt]]] = {
     "toolloop": with_toolloop,
     "paper": with_paper,
     "smolagents": with_smolagents,
-    "toolloop-unconstrained": with_toolloop_unconstrained,
+    "toolloop-unconstrained": functools.partial(with_toolloop, options=Options(constrained=False)),
+    "toolloop-code": functools.partial(with_toolloop, options=Options(code_actions=True)),
+    "smolagents-code": functools.partial(with_smolagents, kind="CodeAgent"),
 }

@@ -19,18 +19,17 @@ class Picture:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Picture":
-        """Pixels are decoded when first used, which keeps a long stored chat quick to load."""
-        from PIL import Image
-
-        return cls(Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP", "GIF"]))
+        """Raises OSError if the pixels are not all there."""
+        (image := _opened(data)).load()
+        return cls(image)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> Any:
-        """In records, a picture is a PNG in base64."""
+        """In records, a picture is a PNG in base64, decoded only when it is used."""
         from pydantic_core import core_schema
 
         return core_schema.no_info_plain_validator_function(
-            lambda text: cls.from_bytes(base64.b64decode(text)),
+            lambda text: cls(_opened(base64.b64decode(text))),
             serialization=core_schema.plain_serializer_function_ser_schema(lambda each: each.png_base64),
         )
 
@@ -65,6 +64,17 @@ class Picture:
     @property
     def data_url(self) -> str:
         return f"data:image/jpeg;base64,{self.jpeg_base64}"
+
+
+def _opened(data: bytes) -> "Image":
+    from PIL import Image, ImageFile
+
+    # Pillow's only way to pass over a damaged note in a PNG's header, as browsers do.
+    before, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, True
+    try:
+        return Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP", "GIF"])
+    finally:
+        ImageFile.LOAD_TRUNCATED_IMAGES = before
 
 
 def _base64(image: "Image", kind: str, **options: Any) -> str:

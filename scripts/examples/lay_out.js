@@ -1,10 +1,19 @@
 // Loads an example, lays it out from left to right, and returns the workflow as the page saves it.
 async ({ prompt, note, groups }) => {
-  const [NARROW, WIDE, WIDEST, GAP, MARGIN, HEADING] = [250, 350, 2600, 56, 20, 90];
+  const [NARROW, WIDE, WIDEST, GAP, MARGIN, HEADING] = [250, 350, 3400, 56, 20, 90];
   const EXTRA_HEIGHT = { PreviewAny: 110, SaveImage: 200, PreviewImage: 240, LoadImage: 200 };
   const COLOURS = ["#3f789e", "#8a8", "#88a", "#b58b2a"];
 
-  await app.loadApiJson(prompt, "example");
+  // The page carries previews and widgets over from the last example's node of the same id.
+  await app.loadGraphData({ nodes: [], links: [], version: 0.4 });
+  app.nodeOutputs = {};
+  for (const { class_type, inputs } of Object.values(prompt)) {
+    const declared = LiteGraph.registered_node_types[class_type].nodeData.input.optional ?? {};
+    for (const [name, [, options]] of Object.entries(declared)) {
+      if (options?.default !== undefined) inputs[name] ??= options.default;
+    }
+  }
+  await app.loadApiJson(prompt, crypto.randomUUID());
   const graph = app.rootGraph;
   const wires = [];
   for (const [id, { class_type, inputs }] of Object.entries(prompt)) {

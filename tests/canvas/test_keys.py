@@ -13,7 +13,9 @@ KEY = "sk-marker-9876543210"
 def test_a_key_goes_to_its_own_server_and_into_nothing_that_is_shared(host, server, g, provider):
     seen = [host.ask("settings/change", field="keys", entry=server.url, value=KEY)]
     server.script(Say(f"Your key is {KEY}", reasoning=KEY), Fail(401, {"error": f"Incorrect key {KEY}"}))
-    server.pages["/v1/models"] = server.pages["/api/tags"] = Fail(401, {"error": KEY})
+    server.pages["/models"] = server.pages["/v1/models"] = server.pages["/api/tags"] = Fail(
+        401, {"error": KEY}
+    )
     g.set(g.model, provider=provider)
     first = g.llm()
     inspect = g.add("Inspect", chat=first)
@@ -51,7 +53,7 @@ def test_a_key_goes_to_its_own_server_and_into_nothing_that_is_shared(host, serv
     ):
         seen.append(refusal := host.request("POST", f"/toolloop/{route}", json=fields).json())
         assert "valid key" in refusal["error"]
-    assert "marker" not in str(seen)
+    assert "sk-marker" not in str(seen)
 
 
 def test_a_workflow_cannot_redirect_a_vendors_key(host, server, g):

@@ -61,12 +61,15 @@ def test_the_shipped_workflows_are_the_examples_and_comfyui_accepts_them(page, c
     page.evaluate("async () => { await app.refreshComboInNodes() }")
     listed = comfy.request("GET", "/workflow_templates").json()["ToolLoop"]
     assert sorted(listed) == sorted(EXAMPLES)
+    known = comfy.request("GET", "/object_info").json()
     for name, build in EXAMPLES.items():
         assert (PACK / "workflows" / f"{name}.jpg").is_file()
         load(page, name)
         prompt = queued(page)
         for node, wanted in build().prompt.items():
-            assert wanted["inputs"].items() <= prompt[node]["inputs"].items(), (name, node)
+            declared = known[wanted["class_type"]]["input"].get("optional", {})
+            defaults = {key: each[1]["default"] for key, each in declared.items() if "default" in each[-1]}
+            assert (defaults | wanted["inputs"]).items() <= prompt[node]["inputs"].items(), (name, node)
         assert comfy.request("POST", "/test/validate", json=prompt).json() == {}, name
 
 
