@@ -5,6 +5,7 @@ from typing import Any
 
 from ..toolloop import LocalModel as InProcessModel
 from ..toolloop import ToolLoopError, api_model
+from ..toolloop.events import Status, report
 from ..toolloop.knowledge.embedders import ApiEmbedder, LocalEmbedder
 from ..toolloop.models.providers import PROVIDERS, providers, server_of
 from ..toolloop.models.server import DEFAULT_TIMEOUT_SECONDS
@@ -99,6 +100,7 @@ class LocalModel(Node):
     async def run(here: Here, /, model: str) -> tuple[Any, ...]:
         local = InProcessModel(folders.local_model(model), vram.device())
         await local.traits()  # Loaded here, so that its progress and its errors show on this node.
+        report(Status("Ready"))
         return (vram.SharingGpu(local),)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -45,13 +46,18 @@ def graph_picture(facts: Sequence[Fact]) -> Picture:
     for first, relation, last in list(dict.fromkeys(facts))[:MOST_FACTS]:
         labels.setdefault((first, last), []).append(relation)
     network = networkx.Graph(list(labels))
-    width = 900 + 40 * len(network)
-    picture, pen = _canvas(width, width * 2 // 3)
     layout = networkx.kamada_kawai_layout if networkx.is_connected(network) else networkx.circular_layout
+    spots = {name: complex(*spot) for name, spot in layout(network).items()}
+    # The nearest two stand one step apart. Names are wide, so a step across is longer than one down.
+    nearest = min((abs(a - b) for a, b in itertools.combinations(spots.values(), 2)), default=1)
+    scale = min(1 / max(nearest, 1e-6), 6)
+    left, top = min(spot.real for spot in spots.values()), min(spot.imag for spot in spots.values())
     places = {
-        name: complex(width / 2 + x * (width / 2 - 150), width / 3 + y * (width / 3 - 60))
-        for name, (x, y) in layout(network).items()
+        name: complex(180 + (spot.real - left) * scale * 340, 70 + (spot.imag - top) * scale * 150)
+        for name, spot in spots.items()
     }
+    right, bottom = max(p.real for p in places.values()), max(p.imag for p in places.values())
+    picture, pen = _canvas(int(right) + 180, int(bottom) + 70)
     boxes = {name: pen.textlength(_short(name), _font(20)) / 2 + 14 for name in places}
     for (first, last), relations in labels.items():
         start, end = places[first], places[last]

@@ -1,7 +1,7 @@
 // The trace panel: a card for each step of the last run.
 import { app } from "../../scripts/app.js";
 import { button, dialog, download, following, make, pictures } from "./shared/dom.js";
-import { addSidebar, ask, goTo, nodeAt, onEvent } from "./shared/host.js";
+import { addSidebar, ask, goTo, onEvent } from "./shared/host.js";
 import { forget, record, recording, replay, whenRecordingChanges } from "./shared/recording.js";
 import { callText, modeName, t } from "./shared/strings.js";
 
@@ -35,7 +35,7 @@ function card(step) {
       ".bar",
       make("strong", names[type] ?? t("Step {}", step.step)),
       step.request && button("Request", () => showRequest(step.request), status, "button.link"),
-      button(nodeAt(step.node)?.title ?? `#${step.node}`, () => goTo(step.node), status, "button.link"),
+      button(step.title, () => goTo(step.node), status, "button.link"),
     ),
     make(".facts", facts.filter(Boolean).join(" · ")),
     make(".reasoning", step.reasoning),
@@ -109,8 +109,6 @@ app.registerExtension({
 
   afterConfigureGraph() {
     showRecording();
-    // After a reload, the cards come before the nodes whose titles they show.
-    if (unfinished.size === 0) cards.replaceChildren(...steps.map(card));
     const sidebar = app.extensionManager.sidebarTab;
     if (recording() && sidebar) sidebar.activeSidebarTabId = "toolloop-trace";
   },

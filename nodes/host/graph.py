@@ -68,10 +68,13 @@ class Graph:
         return str(self.prompt.get_display_node_id(node))
 
     def label(self, node: str) -> str:
+        return f"{self.title(node)} (node {self.on_canvas(node)})"
+
+    def title(self, node: str) -> str:
         node = self.on_canvas(node)
         kind = self.class_type(node)
         usual = comfyui_nodes.NODE_DISPLAY_NAME_MAPPINGS.get(kind, kind)
-        return f"{self.canvas[node].get('_meta', {}).get('title') or usual} (node {node})"
+        return str(self.canvas[node].get("_meta", {}).get("title") or usual)
 
     def upstream(self, nodes: Iterable[str], stop_at: Callable[[str], bool] = lambda _: False) -> set[str]:
         """The nodes, and all that feed them."""

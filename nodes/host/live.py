@@ -65,6 +65,7 @@ class LiveView:
         self._address = {
             "prompt_id": context.prompt_id,
             "node": graph.on_canvas(node),
+            "title": graph.title(node),
             "item": context.list_index or 0,
             "depth": graph.depths.get(node, 0),
         }

@@ -20,6 +20,8 @@ async ({ prompt, note, groups }) => {
     const node = graph.getNodeById(id);
     for (const [name, value] of Object.entries(inputs)) {
       if (!Array.isArray(value)) continue;
+      const covered = node.widgets?.find((widget) => widget.name === name);
+      if (typeof covered?.value === "string") covered.value = "";
       if (class_type === "ToolLoop_PromptTemplate" && node.findInputSlot(name) < 0) node.addInput(name, "*");
       graph.getNodeById(value[0]).connect(value[1], node, node.findInputSlot(name));
       wires.push([value[0], id]);

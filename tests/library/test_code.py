@@ -198,3 +198,9 @@ async def test_a_made_tool_must_work_and_cannot_replace_a_wired_one(server, mode
     chat = await toolloop.run(asked(), model, [ToolMaker(Shelf(tmp_path, "x")), CALCULATOR])
     assert [result.failed or result.text for result in chat.results] == [True, True, "3"]
     assert [tool.name for tool in chat.tools] == ["make_tool", "calculator"]
+
+
+async def test_code_with_no_fence_is_code_unless_it_is_cut_off(server, model):
+    server.script(Say("print(1)\nx = 12", ending="length"), "x = calculator('6*7')\nfinal_answer(x)")
+    chat = await toolloop.run(asked(), model, [CALCULATOR], CODE)
+    assert (chat.answer, len(chat.steps)) == ("42", 4)

@@ -93,3 +93,14 @@ async def test_a_repeated_call_is_not_run_again(server, ollama_model):
     play(server, "eager", again, again, "37.")
     chat = await toolloop.run(toolloop.open_turn(Chat(), "The price of ink?"), ollama_model, PRICE)
     assert (chat.answer, len(chat.steps)) == ("37.", 4)
+
+
+@pytest.mark.parametrize(
+    ("answer", "requests"),
+    [("103,219,200.", 3), ("1,032,192.", 2), ("Use Python.", 3)],
+)
+async def test_a_miscopied_number_is_asked_for_again(server, ollama_model, answer, requests):
+    real = play(server, "eager", tagged(written("calculator", expression="1344*768")), answer, "1032192.")
+    chat = toolloop.open_turn(Chat(), "Calculate 1344 by 768.")
+    await toolloop.run(chat, ollama_model, [toolloop.calculator_tool()])
+    assert len(real) == requests

@@ -23,7 +23,7 @@ def test_the_starter_graph_calls_the_calculator_and_uses_its_result(comfy):
     inspect = g.preview(g.add("Inspect", chat=g.titled("Observe: Loop End")[1]))
     run = comfy.run(g)
     assert [(each["name"], each["text"]) for each in live(run, "result")] == [("calculator", "1032192")]
-    assert "1032192" in run.shown(g.titled("Answer"))[0].replace(",", "")
+    assert re.search(r"\b1032192\b", run.shown(g.titled("Answer"))[0].replace(",", ""))
     assert live(run, "streamed")
     assert run.shown(inspect)[0].startswith("<|im_start|>")
 

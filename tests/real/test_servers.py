@@ -1,6 +1,7 @@
 """Real Ollama and llama.cpp."""
 
 import json
+import re
 
 import httpx
 import pytest
@@ -47,7 +48,7 @@ def test_the_tool_is_called_and_its_result_used(comfy, ollama, name, toggle, mod
     g, _, answer = calculating(ollama, name, toggle)
     run = comfy.run(g)
     assert live(run, "result")[0]["text"] == "1827993"
-    assert "1827993" in run.shown(answer)[0].replace(",", "")
+    assert re.search(r"\b1827993\b", run.shown(answer)[0].replace(",", ""))
     assert {each["mode"] for each in live(run, "reply")} == {mode}
 
 

@@ -24,6 +24,7 @@ from .guidance import Guide
 from .habits import Eager, habit_of
 
 MOST_REPAIRS = 2
+EXACTLY = "Write the number exactly as {number}, with no commas."
 NEXT_STEP = "Using this result, do the next step of: {request}"
 
 
@@ -65,6 +66,9 @@ class _Step:
             except InvalidReply as problem:
                 repairs += 1
                 stance = self._correct(problem, got, stance, repairs)
+                continue
+            if not calls and self._is_worth_asking_again(text, stance):
+                stance = Stance.MUST_ANSWER
                 continue
             if got.out_of_tokens and not calls:
                 self._note("The answer stops at the token limit.")
@@ -131,6 +135,13 @@ class _Step:
     def _calls_in(self, got: Exchange) -> tuple[Call, ...]:
         if got.reading.problem:
             raise InvalidReply(got.reading.problem)
+        if (
+            got.out_of_tokens
+            and got.reading.calls
+            and self._composer.mode == "code"
+            and not got.reading.ran_on
+        ):
+            raise InvalidReply("The code is cut off.")
         return checked(got.reading.calls, self._tools)
 
     def _worth_running(self, calls: tuple[Call, ...], got: Exchange) -> tuple[Call, ...]:
@@ -140,6 +151,17 @@ class _Step:
         if dropped := tuple(call for call in calls if call not in kept):
             self._note(f"Not run, as repeated or not asked for: {names(dropped)}.")
         return kept
+
+    def _is_worth_asking_again(self, answer: str, stance: Stance) -> bool:
+        """With the tools out of sight, a small model reads their results better."""
+        if not self._guide or self._corrections or self._composer.options.output_schema:
+            return False
+        if number := self._guide.missing_number(answer):
+            self._corrections = [Turn("user", EXACTLY.format(number=number))]
+        elif stance is Stance.MUST_ANSWER or not self._guide.ignores_results(answer):
+            return False
+        self._note("Asking again, since the answer does not use the tool's result.")
+        return True
 
     def _answer_in(self, got: Exchange) -> str:
         if got.reading.declined or not got.reading.text:

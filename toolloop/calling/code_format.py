@@ -1,5 +1,6 @@
 """How tools are described, and calls written, when the model acts in Python."""
 
+import ast
 import keyword
 import re
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from .formats import Format, as_json, python_call
 
 CODE_TOOL = "run_code"
 FINAL_ANSWER = "final_answer"
+LONGEST_BARE_CODE = 20_000
 CODE_BLOCK = r"```(?:py|python3?|tool_code)?[ \t]{0,8}\r?\n|<code>"
 
 _INSTRUCTIONS = f"""\
@@ -25,13 +27,24 @@ def {FINAL_ANSWER}(answer):
 
 Reply with one short block of code and nothing else, in this form:
 {{form}}
-What the code prints comes back to you, and its variables last. {LACKS}"""
+If no function fits, pass your own answer to {FINAL_ANSWER}. What the code prints comes back to you, \
+and its variables last. {LACKS}"""
 _TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "array": "list"}
 
 
 def function_name(name: str) -> str:
     name = re.sub(r"\W|^(?=\d)", "_", name)
     return f"{name}_" if keyword.iskeyword(name) or name == FINAL_ANSWER else name
+
+
+def is_bare_code(text: str, tools: Sequence[Tool]) -> bool:
+    """Whether a reply with no fence is Python that calls one of the functions."""
+    known = {FINAL_ANSWER, "print", *(function_name(tool.name) for tool in tools)}
+    try:
+        calls = [node for node in ast.walk(ast.parse(text[:LONGEST_BARE_CODE])) if isinstance(node, ast.Call)]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return any(getattr(call.func, "id", None) in known for call in calls)
 
 
 def _hint(schema: Json) -> str:

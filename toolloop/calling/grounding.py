@@ -1,5 +1,6 @@
 """How much of a call can be traced to the words of the request."""
 
+import difflib
 import json
 import re
 from collections.abc import Sequence
@@ -9,6 +10,8 @@ from ..chat import Call
 from ..tools.tool import Tool
 
 STEM = 5
+MOST_NUMBERS = 20
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _WORD = re.compile(r"\d+(?:\.\d+)?|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]")
 _FILLER = re.compile(
     "a|an|and|are|as|at|be|by|can|do|for|from|get|give|given|how|i|in|is|it|me|my|of|on|or|s|that|the|this"
@@ -25,7 +28,7 @@ def words(value: Any) -> set[str]:
 
 
 def content_words(text: str) -> list[str]:
-    found = (word.lower() for word in _WORD.findall(re.sub(r"(?<=\d),(?=\d{3})", "", text)))
+    found = (word.lower() for word in _WORD.findall(_THOUSANDS.sub("", text)))
     return [_stem(word) for word in found if not _FILLER.fullmatch(word)]
 
 
@@ -54,3 +57,18 @@ def follows_from(call: Call, earlier: Sequence[Call], said: set[str]) -> bool:
         changes = ([value for key, value in call.arguments.items() if old.get(key) != value] for old in alike)
         return any(words(value) <= said for value in min(changes, key=len))
     return bool(words_of([call]) & said - words_of(earlier))
+
+
+def miscopied(answer: str, sources: Sequence[str]) -> str | None:
+    """A long number of the `sources` that the answer has wrong. Small models slip as they add commas."""
+    written, known = _long_numbers(answer), _long_numbers(" ".join(sources))
+    for number in (known - written) if len(known) < MOST_NUMBERS else ():
+        for attempt in written - known:
+            is_rounded = abs(int(attempt) - int(number)) <= 1
+            if not is_rounded and difflib.SequenceMatcher(None, number, attempt).ratio() >= 0.75:
+                return number
+    return None
+
+
+def _long_numbers(text: str) -> set[str]:
+    return set(re.findall(r"(?<![\d.])\d{4,30}(?!\d)", _THOUSANDS.sub("", text)))

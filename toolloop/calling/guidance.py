@@ -1,13 +1,14 @@
 """Helps a small model with whether to call at all, which is where such models lose most."""
 
 import itertools
+import re
 from collections.abc import Sequence
 
 from ..chat import Call, Chat, Result
 from ..tools.tool import Tool
 from .checking import InvalidReply, checked
 from .exchange import Exchange
-from .grounding import follows_from, is_foreign, support, words, words_of
+from .grounding import follows_from, is_foreign, miscopied, support, words, words_of
 from .habits import Eager, Untrained, hesitation
 
 
@@ -20,7 +21,7 @@ class Guide:
         self._results = [step for step in chat.turn if isinstance(step, Result)]
         self._made = [result.call for result in self._results]
         self._said = words([chat.system, *(step.text for step in chat.steps)])
-        request = chat.question
+        self._request = request = chat.question
         self._foreign = is_foreign(request)
         self._done = [result for result in self._results if not result.failed]
         self._left_over = words(request) - words_of([result.call for result in self._done])
@@ -59,6 +60,20 @@ class Guide:
         found |= {"image"} if any(result.images for result in self._done) else set()
         joins = words(call.arguments) & found and words_of([call]) & self._left_over
         return bool(joins) and call not in self._made
+
+    def ignores_results(self, answer: str) -> bool:
+        """Whether the answer has none of the words that the tools added to the chat."""
+        news = words([result.text for result in self._done]) - words(self._request)
+        return bool(news) and not news & words(answer)
+
+    def missing_number(self, answer: str) -> str | None:
+        """A long number that a tool gave, and that the answer garbles, or has no number in place of."""
+        found = [result.text.strip() for result in self._done]
+        if found and re.fullmatch(r"\d{4,}", found[-1]):
+            own = words(answer) - words(self._request) - words_of(self._made)
+            if found[-1] not in answer and not any(word[0].isdecimal() for word in own):
+                return found[-1]
+        return miscopied(answer, [*found, self._request]) if found else None
 
     def _is_wanted(self, call: Call, earlier: list[Call], reply: Exchange) -> bool:
         points = max(support(call, self._tools[call.name], self._said), self._foreign and not self._made)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ..literals import Cursor, Malformed
 from ..tools.tool import Tool
-from .code_format import CODE_BLOCK, CODE_TOOL
+from .code_format import CODE_BLOCK, CODE_TOOL, is_bare_code
 from .syntaxes import GAP, LINE_START, SYNTAXES, Place, Syntax, Written
 
 THOUGHTS = {
@@ -84,6 +84,8 @@ def _bare(name: str) -> str:
 def read(reply: str, tools: Iterable[Tool] = ()) -> Reading:
     """With no tools, nothing is a call."""
     tools = tuple(tools)
+    if any(tool.may_answer for tool in tools) and is_bare_code((plain := read(reply)).text, tools):
+        return Reading(reasoning=plain.reasoning, calls=[Written(CODE_TOOL, {"code": plain.text})])
     reading = _Scan(reply, tools).run()
     # Code amid prose is a sample. Code that is the whole reply may be the call itself.
     if tools and not reading.calls and (code := _ONLY_CODE.fullmatch(reading.text)):

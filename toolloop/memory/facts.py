@@ -45,13 +45,15 @@ class Facts:
         recall = Tool("recall", "Look up saved facts.", query, self._recall)
         if known := "\n".join(f"- {each}" for each in self.newest_first()):
             newest = known if len(known) <= NOTES_LENGTH else known[:NOTES_LENGTH].rpartition("\n")[0]
-            recall.notes = f"Facts that the user has told you, the newest first:\n{newest}"
+            recall.notes = f"You know these facts about the user. Use them in your answers:\n{newest}"
         return remember, recall, Tool("forget", "Delete a saved fact.", fact, self._forget)
 
     async def _remember(self, arguments: dict[str, Any]) -> str:
         fact = " ".join(arguments["fact"].split())
         if not 0 < len(fact) <= LONGEST_FACT:
             raise ToolError(f"A fact needs 1 to {LONGEST_FACT} characters. Write one short sentence.")
+        if fact in self.newest_first():
+            return f"{fact} (known)"
         with self._store.writing() as db:
             db.execute("REPLACE INTO facts VALUES (NULL, ?, ?)", [self._name, fact])
         return f"Saved: {fact}"

@@ -72,8 +72,8 @@ export async function replay(status) {
   const play = async (step) => {
     light(prompt_id, step.node);
     if (step.type !== "result") {
-      const { node, item, depth, mode, text } = step;
-      send({ node, item, depth, mode, type: "asking", step: step.step });
+      const { node, title, item, depth, mode, text } = step;
+      send({ node, title, item, depth, mode, type: "asking", step: step.step });
       const length = Math.ceil(text.length / PIECES);
       for (let start = 0; start < text.length; start += length) {
         send({ node, item, type: "streamed", text: text.slice(start, start + length), reasoning: "" });
