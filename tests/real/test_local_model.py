@@ -28,6 +28,7 @@ def test_the_starter_graph_calls_the_calculator_and_uses_its_result(comfy):
     assert run.shown(inspect)[0].startswith("<|im_start|>")
 
 
+@pytest.mark.full
 def test_the_model_calls_a_branch_of_image_nodes(comfy):
     g = Graph()
     width, height = (
@@ -105,6 +106,7 @@ def test_a_text_model_refuses_an_image(comfy):
     comfy.fails(g, llm, "cannot see images")
 
 
+@pytest.mark.full
 def test_a_vision_model_captions_a_folder_across_a_cancel(comfy):
     colours = ["blue", "green", "red"]
     (folder := comfy.base / "input" / "colours").mkdir()

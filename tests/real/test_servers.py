@@ -32,7 +32,7 @@ def calculating(ollama, name, toggle):
 
 
 def test_disable_is_refused_for_a_model_with_no_tool_template(comfy, ollama):
-    g, agent, _ = calculating(ollama, "smollm2-1.7b", "disable")
+    g, agent, _ = calculating(ollama, "smollm2-360m", "disable")
     comfy.fails(g, agent, "Set is_tools_in_sys_prompt to enable or auto")
 
 
@@ -41,9 +41,10 @@ def test_disable_is_refused_for_a_model_with_no_tool_template(comfy, ollama):
     [
         ("smollm2-1.7b", "enable", "prompt"),
         ("smollm2-1.7b", "auto", "prompt"),
-        pytest.param("smollm2-1.7b-tools", "auto", "native", marks=pytest.mark.full),
+        ("smollm2-1.7b-tools", "auto", "native"),
     ],
 )
+@pytest.mark.full
 def test_the_tool_is_called_and_its_result_used(comfy, ollama, name, toggle, mode):
     g, _, answer = calculating(ollama, name, toggle)
     run = comfy.run(g)
@@ -75,6 +76,7 @@ def test_a_list_loads_the_model_once_and_it_leaves_before_the_image_nodes(comfy,
     assert log.read_text().count("runner --model") == loads_before + 1
 
 
+@pytest.mark.full
 def test_the_model_leaves_before_a_tools_branch_and_comes_back(comfy, ollama):
     name = ollama.model("smollm2-1.7b")
     g, model = on_ollama(ollama, name)
