@@ -1,6 +1,7 @@
 """The library's own cost, beside smolagents and pydantic-ai on the same scripted server. All three stream."""
 
 import asyncio
+import contextlib
 import itertools
 import statistics
 import time
@@ -65,7 +66,8 @@ def milliseconds_a_step(server: ScriptedServer, run: Callable[[str], None]) -> f
         return call("final_answer", answer="Done.") if "final_answer" in str(body["tools"]) else "Done."
 
     server.reply = reply
-    run(server.url)
+    with contextlib.redirect_stdout(None):  # smolagents draws its stream there.
+        run(server.url)
     return statistics.median((after - before) * 1000 for before, after in itertools.pairwise(asked_at))
 
 
