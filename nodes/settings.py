@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from ..toolloop import Settings, ToolLoopError
+from ..toolloop import Settings
 from ..toolloop.models.providers import providers, server_of
 from ..toolloop.network import origin
 from ..toolloop.schemas import Json
@@ -55,8 +55,5 @@ async def _test(server: str = "", provider: str = "") -> None:
         provider = next(known, "")
     if not provider:
         provider, url = "azure" if server.endswith(".azure.com") else "vllm", server
-    try:
-        wire, reached = server_of(provider, url, settings)
-        await wire(reached, "").check_key()
-    except ToolLoopError as error:
-        raise ToolLoopError(f"The test failed. {error}") from None
+    wire, reached = server_of(provider, url, settings)
+    await wire(reached, "").check_key()

@@ -160,3 +160,14 @@ def test_anthropics_client_reads_the_scripted_messages(server):
     with client_of(anthropic, server).messages.stream(model="m", messages=hello, max_tokens=9) as stream:
         thought, text, _, last = stream.get_final_message().content
     assert (thought.signature, text.text, last.input) == (SIGNATURE, "先算", {"expression": "2+1"})
+
+
+async def test_lm_studio_is_asked_what_is_loaded_and_told_to_unload(server):
+    entry, unloaded = {"key": "m", "size_bytes": 500, "loaded_instances": []}, []
+    server.pages |= {"/api/v1/models": {"models": [entry]}, "/api/v1/models/unload": unloaded.append}
+    model = api_model("lm-studio", "m", server.url)
+    assert await model.memory_to_load() == 500
+    entry["loaded_instances"] = [{"id": "m:2", "config": {"context_length": 4096}}]
+    assert (await model.memory_to_load(), (await model.traits()).window) == (0, 4096)
+    model.unload()
+    assert unloaded == [{"instance_id": "m:2"}]

@@ -81,7 +81,7 @@ PROVIDERS = {
         OpenAiChat, _DASHSCOPE_URL.format("dashscope-intl"), "DASHSCOPE_API_KEY", _DASHSCOPE
     ),
     "openrouter": Provider(OpenAiChat, "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", _OPENROUTER),
-    "huggingface": Provider(OpenAiChat, "https://router.huggingface.co/v1", "HF_TOKEN"),
+    "huggingface": Provider(OpenAiChat, "https://router.huggingface.co/v1", "HF_TOKEN", Quirks(key_check="")),
 }
 
 

@@ -67,6 +67,10 @@ class ServedModel(Model):
         return sorted(entry["id"] for entry in await self._listing("/models", "data"))
 
     async def check_key(self) -> None:
+        if not self.server.quirks.key_check:
+            raise ToolLoopError(
+                f"{self.server.origin} checks a key only in a chat. Run a workflow to try it."
+            )
         await self._listing(self.server.quirks.key_check, "data")
 
     async def _listing(self, path: str, field: str) -> list[Json]:

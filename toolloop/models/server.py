@@ -26,7 +26,7 @@ class Quirks:
     """Empty: a Bearer token."""
     headers: dict[str, str] = field(default_factory=dict)
     key_check: str = "/models"
-    """A path that a wrong key cannot open."""
+    """A path that a wrong key cannot open, if there is one."""
     max_tokens: str = "max_tokens"
     thinking_on: Json = field(default_factory=lambda: {"chat_template_kwargs": {"enable_thinking": True}})
     thinking_off: Json = field(default_factory=lambda: {"chat_template_kwargs": {"enable_thinking": False}})
