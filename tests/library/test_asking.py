@@ -106,3 +106,9 @@ async def test_loopback_skips_the_proxy(server, model, monkeypatch):
     server.script("Yes.")
     await toolloop.think(asked(), model)
     assert server.seen[-1].raw_path == "/v1/chat/completions"
+
+
+async def test_auto_falls_back_when_the_server_swallows_a_call(server, any_wire):
+    server.script("", TEXT_CALL)
+    assert (await toolloop.think(asked(), any_wire, CALCULATOR)).pending == ONE_PLUS_ONE
+    assert ["tools" in body for body in server.requests] == [True, False]

@@ -36,21 +36,21 @@ def test_disable_is_refused_for_a_model_with_no_tool_template(comfy, ollama):
     comfy.fails(g, agent, "Set is_tools_in_sys_prompt to enable or auto")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
-    ("name", "toggle", "mode"),
+    ("name", "toggle", "first_mode"),
     [
         ("smollm2-1.7b", "enable", "prompt"),
         ("smollm2-1.7b", "auto", "prompt"),
-        ("smollm2-1.7b-tools", "auto", "native"),
+        ("smollm2-1.7b-tools", "auto", "native"),  # Its native calls are shaky, so auto may fall back.
     ],
 )
-@pytest.mark.full
-def test_the_tool_is_called_and_its_result_used(comfy, ollama, name, toggle, mode):
+def test_the_tool_is_called_and_its_result_used(comfy, ollama, name, toggle, first_mode):
     g, _, answer = calculating(ollama, name, toggle)
     run = comfy.run(g)
     assert live(run, "result")[0]["text"] == "1827993"
     assert re.search(r"\b1827993\b", run.shown(answer)[0].replace(",", ""))
-    assert {each["mode"] for each in live(run, "reply")} == {mode}
+    assert live(run, "asking")[0]["mode"] == first_mode
 
 
 def test_an_unknown_model(comfy, ollama):

@@ -130,7 +130,10 @@ class _Step:
         guide = self._guide
         if guide and stance is Stance.FREE and isinstance(guide.habit, Eager):
             request = replace(request, wants_odds=True)
-        return await exchange(self._model, request, composer.tools, guide.has_heard_enough if guide else None)
+        got = await exchange(self._model, request, composer.tools, guide.has_heard_enough if guide else None)
+        if request.tools and got.was_swallowed and composer.options.tools_in_prompt is None:
+            raise ToolsRefused("the server dropped a call that it could not read.")
+        return got
 
     def _calls_in(self, got: Exchange) -> tuple[Call, ...]:
         if got.reading.problem:

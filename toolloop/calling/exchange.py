@@ -14,6 +14,7 @@ from .reader import Reading
 from .syntaxes import Written
 
 CHARACTERS_PER_TOKEN = 4
+SHORTEST_CALL_TOKENS = 4
 
 
 @dataclass
@@ -26,6 +27,12 @@ class Exchange:
     out_of_tokens: bool = False
     notes: list[str] = field(default_factory=list)
     echo: Echo | None = None
+
+    @property
+    def was_swallowed(self) -> bool:
+        """The model wrote more than an ending, and none of it arrived."""
+        arrived = self.raw.strip() or self.reading.calls or self.reading.reasoning
+        return self.usage.output_tokens > SHORTEST_CALL_TOKENS and not (arrived or self.out_of_tokens)
 
 
 async def exchange(
