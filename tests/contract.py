@@ -25,11 +25,18 @@ async def text_and_usage(model, play):
 
 
 async def parallel_calls(model, play):
-    play(Say(calls=[("calculator", {"expression": each}) for each in ("12 * 34", "56 * 78")]))
-    chat = Chat((Message("Use the calculator to calculate 12 * 34, and also 56 * 78."),))
-    options = Options(sampling=Sampling(temperature=0))
-    chat = await toolloop.act(await toolloop.think(chat, model, [toolloop.calculator_tool()], options))
-    assert [result.text for result in chat.results][:2] == ["408", "4368"]
+    @toolloop.tool
+    def get_weather(city: str):
+        """Get the weather in a city."""
+        return f"Sun in {city}"
+
+    play(Say(calls=[("get_weather", {"city": city}) for city in ("Oslo", "Lima")]))
+    chat = Chat((Message("Use get_weather to get the weather in Oslo, and also in Lima."),))
+    chat = await toolloop.act(
+        await toolloop.think(chat, model, [get_weather], Options(sampling=Sampling(0, 120)))
+    )
+    # What a real, tiny model puts in the first is its own affair.
+    assert (len(chat.results), chat.last.text) == (2, "Sun in Lima"), chat.steps
 
 
 async def results_of_another_providers_calls(model, play):

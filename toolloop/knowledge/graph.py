@@ -34,6 +34,13 @@ CREATE TABLE edges (
     PRIMARY KEY (near, forward, relation, far)
 ) WITHOUT ROWID;
 """
+_RELATIONS_OF = f"""
+WITH RECURSIVE found (last) AS (
+    VALUES (-1) UNION ALL
+    SELECT (SELECT min(relation) FROM edges WHERE near = ? AND forward = ? AND relation > last)
+    FROM found WHERE last IS NOT NULL LIMIT {MOST_RELATIONS + 1}
+) SELECT last FROM found WHERE last >= 0
+"""
 
 
 @dataclass(frozen=True)
@@ -109,11 +116,13 @@ def _build(store: Store, file: Path) -> None:
 class Reader:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self.relation = functools.cache(self._relation)
+        self.kinds = functools.cache(lambda entity: list(self._kinds(entity)))
 
     def name(self, entity: int) -> str:
         return str(self._db.execute("SELECT name FROM entities WHERE id = ?", [entity]).fetchone()[0])
 
-    def relation(self, relation: int) -> str:
+    def _relation(self, relation: int) -> str:
         name: str = self._db.execute("SELECT name FROM relations WHERE id = ?", [relation]).fetchone()[0]
         return name.replace("_", " ")
 
@@ -121,17 +130,10 @@ class Reader:
         first, last = (edge.near, edge.far) if edge.forward else (edge.far, edge.near)
         return self.name(first), self.relation(edge.relation), self.name(last)
 
-    def kinds(self, entity: int) -> Iterator[tuple[bool, int]]:
+    def _kinds(self, entity: int) -> Iterator[tuple[bool, int]]:
         """The entity's relations with their directions, found without reading a hub's edges."""
-        following = "SELECT min(relation) FROM edges WHERE near = ? AND forward = ? AND relation > ?"
         for forward in (True, False):
-            relation = -1
-            for _ in range(MOST_RELATIONS):
-                if (
-                    relation := self._db.execute(following, [entity, forward, relation]).fetchone()[0]
-                ) is None:
-                    break
-                yield forward, relation
+            yield from ((forward, row[0]) for row in self._db.execute(_RELATIONS_OF, [entity, forward]))
 
     def edges(self, entity: int, kind: tuple[bool, int] | None, most: int) -> list[Edge]:
         of_kind = "AND forward = ? AND relation = ?" if kind else ""

@@ -63,7 +63,7 @@ class _Query(Tool):
 
 
 def neighbours(reader: Reader, entity: int) -> Output:
-    kinds = list(reader.kinds(entity))
+    kinds = reader.kinds(entity)
     share = max(MOST_NEIGHBOURS // len(kinds), 1)
     groups = [reader.edges(entity, kind, share + 1) for kind in kinds[:MOST_NEIGHBOURS]]
     edges = [edge for group in groups for edge in group[:share]]

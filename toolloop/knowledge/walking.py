@@ -1,5 +1,6 @@
 """The reasoning across edges that small models cannot do for themselves."""
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ FAN_OUT = 10
 LONGEST_PATH = 6
 MOST_EDGES_SEARCHED = 12_000
 STEM = 4
+_NOTHING: Counter[str] = Counter()
 
 Chain = tuple[Edge, ...]
 
@@ -27,6 +29,7 @@ class _Walk:
     """One step may take a relation that the question words differently."""
 
 
+@functools.lru_cache(4096)
 def stems(text: str) -> Counter[str]:
     return Counter(word[:STEM] for word in content_words(text))
 
@@ -34,8 +37,10 @@ def stems(text: str) -> Counter[str]:
 def _named(relation: str, asked: Counter[str]) -> Counter[str]:
     """The words of `asked` that name the relation, if at least half of it is there."""
     own = stems(relation)
+    if own.keys().isdisjoint(asked):
+        return _NOTHING
     shared = own & asked
-    return shared if shared.total() * 2 >= own.total() else Counter()
+    return shared if shared.total() * 2 >= own.total() else _NOTHING
 
 
 def along(graph: Reader, start: int, relations: Sequence[str]) -> list[Chain]:
@@ -61,25 +66,27 @@ def guided(graph: Reader, start: int, question: str) -> list[Chain]:
     """The chains whose relations use up the most of the question's words."""
     walks, ended = [_Walk((), start, stems(question) - stems(graph.name(start)))], list[_Walk]()
     for _ in range(LONGEST_CHAIN):
-        longer = [each for walk in walks for each in _steps(graph, start, walk)]
-        ended += [walk for walk, is_named in longer if is_named]
-        walks = sorted((walk for walk, _ in longer), key=lambda walk: -walk.score)[:BEAM]
+        longer: list[_Walk] = []
+        for walk in walks:
+            for kind in graph.kinds(walk.at) if walk.unused else ():
+                relation = graph.relation(kind[1])
+                named = _named(relation, walk.unused)
+                gain = 1 + named.total() / stems(relation).total() / 4 if named else -0.5
+                score = walk.score + gain - 0.1 * (not kind[0])
+                # A guess that could not enter the beam is not even looked up.
+                if named or not (walk.guessed or (len(longer) == BEAM and score <= longer[-1].score)):
+                    steps = _steps(graph.edges(walk.at, kind, FAN_OUT + 1), walk, named, score)
+                    ended += steps if named else []
+                    longer = sorted([*longer, *steps], key=lambda each: -each.score)[:BEAM]
+        walks = longer
     best = max((walk.score for walk in ended), default=0)
     return [walk.chain for walk in ended if walk.score > best - 0.05]
 
 
-def _steps(graph: Reader, start: int, walk: _Walk) -> list[tuple[_Walk, bool]]:
-    visited, steps = {start, *(edge.far for edge in walk.chain)}, []
-    for kind in graph.kinds(walk.at) if walk.unused else ():
-        relation = graph.relation(kind[1])
-        named = _named(relation, walk.unused)
-        if named or not walk.guessed:
-            gain = (1 + named.total() / stems(relation).total() / 4 if named else -0.5) - 0.1 * (not kind[0])
-            for edge in graph.edges(walk.at, kind, FAN_OUT + 1):
-                if edge.far not in visited:
-                    state = (walk.unused - named, walk.score + gain, walk.guessed or not named)
-                    steps.append((_Walk((*walk.chain, edge), edge.far, *state), bool(named)))
-    return steps
+def _steps(edges: list[Edge], walk: _Walk, named: Counter[str], score: float) -> list[_Walk]:
+    visited = {walk.at, *(edge.near for edge in walk.chain)}
+    state = (walk.unused - named, score, walk.guessed or not named)
+    return [_Walk((*walk.chain, edge), edge.far, *state) for edge in edges if edge.far not in visited]
 
 
 def between(graph: Reader, first: int, last: int) -> tuple[list[Chain], bool]:
