@@ -59,7 +59,9 @@ class Guide:
         found = words([result.text for result in self._done])
         found |= {"image"} if any(result.images for result in self._done) else set()
         joins = words(call.arguments) & found and words_of([call]) & self._left_over
-        return bool(joins) and call not in self._made
+        # A stray number is no reason to run a tool that nobody named, unless all it can do is sums.
+        is_asked_for = words(call.name) & self._left_over or call.name == "calculator"
+        return bool(joins and is_asked_for) and call not in self._made
 
     def ignores_results(self, answer: str) -> bool:
         """Whether the answer has none of the words that the tools added to the chat."""
