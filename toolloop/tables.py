@@ -15,8 +15,8 @@ SAMPLE_LENGTH = 20_000
 def rows_of(text: str, name: str) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not empty, with its line number and without empty cells at its end."""
     text = re.sub(r"\Asep=.\n", "\n", text)  # Excel's own hint.
-    separator = max(SEPARATORS, key=lambda each: _evenness(text[:SAMPLE_LENGTH], each))
     try:
+        separator = max(SEPARATORS, key=lambda each: _evenness(text[:SAMPLE_LENGTH], each))
         yield from _split(text, separator)
     except csv.Error as error:
         raise ToolLoopError(
@@ -25,7 +25,7 @@ def rows_of(text: str, name: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     for row in reader:
         cells = [cell.strip() for cell in row]
         while cells and not cells[-1]:

@@ -34,10 +34,9 @@ def answer_schema(source: str, owner: str = "output_schema") -> Schema | None:
         return Schema(_from_fields(source, owner), owner)
     try:
         document = json.loads(source)
-    except json.JSONDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise ToolLoopError(
-            f"{owner} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}. "
-            f"Correct it, or list the fields, one a line: {_FORMS}."
+            f"{owner} is not valid JSON: {error}. Correct it, or list the fields, one a line: {_FORMS}."
         ) from None
     if not document.keys() & {"type", "properties", "anyOf", "oneOf", "allOf", "enum", "$ref"}:
         raise ToolLoopError(

@@ -36,7 +36,7 @@ def chat_from(text: str) -> Chat:
                     "assistant": Reply(said, tuple(waiting)),
                 }
                 steps.append(by_role[role])
-        except (LookupError, TypeError, ValueError, AttributeError, OSError):
+        except (LookupError, TypeError, ValueError, AttributeError, OSError, RecursionError):
             raise ToolLoopError(
                 f"Message {number} cannot be read, so nothing was imported. Each needs a role and content, "
                 "a tool's result must follow its call, and images must be embedded."

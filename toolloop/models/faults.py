@@ -153,7 +153,7 @@ def _has(pattern: str, text: str) -> bool:
 def _error_text(body: str) -> str:
     try:
         error = json.loads(body)
-    except ValueError:
+    except (ValueError, RecursionError):
         return " ".join(re.sub(r"<[^<>]*>", " ", body).split()) or "no reason given"
     while not isinstance(error, str):
         match error:

@@ -1,5 +1,6 @@
 """Makes a request acceptable to one provider, whoever wrote the chat so far."""
 
+import functools
 import re
 import zlib
 from collections.abc import Iterator
@@ -34,6 +35,7 @@ def replayed(turn: Turn, said: list[Json], calls: dict[str, Json], id_key: str) 
     return [*reasoning, *said, *calls.values()]
 
 
+@functools.lru_cache(1024)
 def wire_name(name: str) -> str:
     """APIs allow 64 ASCII letters, digits, _ and -. The checksum keeps changed names apart."""
     if re.fullmatch(r"[A-Za-z_][\w-]{0,63}", name, re.ASCII):

@@ -13,6 +13,7 @@ from httpx_sse import EventSource
 
 from ..chat import Usage
 from ..errors import ToolLoopError
+from ..events import Streamed
 from ..network import run_state
 from ..schemas import Json
 from .base import Finished, Model, NativeCall, Noted, Piece, Request, Sent, Traits
@@ -123,6 +124,7 @@ class ServedModel(Model):
             with self._expecting_this_wire():
                 async with contextlib.aclosing(self._read(response, request)) as pieces:
                     async for piece in pieces:
+                        _check_types(piece)
                         if isinstance(piece, NativeCall):
                             piece, called = replace(piece, name=real_names.get(piece.name, piece.name)), True
                         elif isinstance(piece, Usage):
@@ -142,7 +144,7 @@ class ServedModel(Model):
     def _expecting_this_wire(self) -> Iterator[None]:
         try:
             yield
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise ToolLoopError(
                 f"{self.server.url} did not reply as a model server of this kind does. "
                 "Check provider and base_url."
@@ -165,6 +167,15 @@ class ServedModel(Model):
             fault = Fault(self.server, 200, json.dumps(error), {})
             raise fault.explained(self.name, self.unknown_model_remedy, request)
         return item
+
+
+def _check_types(piece: Piece) -> None:
+    """The wires pass on whatever JSON the server put in a field."""
+    match piece:
+        case Streamed(str(), str()) | NativeCall(str(), _, str()) | Usage(_, int(), int()):
+            pass
+        case Streamed() | NativeCall() | Usage():
+            raise TypeError(piece)
 
 
 def _adapt(body: Json, refused: set[str]) -> list[str]:

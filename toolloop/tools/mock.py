@@ -14,10 +14,9 @@ def mock_tools(definition: str, result: str) -> tuple[Tool, ...]:
     """`definition` is OpenAI-style tool JSON, one or a list. `result` may use their arguments."""
     try:
         parsed = json.loads(definition.lstrip("\ufeff"))
-    except json.JSONDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise ToolLoopError(
-            f"The tool definition is not valid JSON: {error.msg} at line {error.lineno}, "
-            f"column {error.colno}. Correct it to this form: {_EXAMPLE}"
+            f"The tool definition is not valid JSON: {error}. Correct it to this form: {_EXAMPLE}"
         ) from None
     entries = parsed if isinstance(parsed, list) and parsed else [parsed]
     template = Template(result)
