@@ -1,6 +1,7 @@
-"""The cost of a step, of Cancel and of a batch, through ComfyUI's HTTP API."""
+"""The cost of start-up, of a step, of Cancel and of a batch, through ComfyUI's HTTP API."""
 
 import itertools
+import re
 import statistics
 import threading
 import time
@@ -112,11 +113,15 @@ def captions(comfy: Host, server: ScriptedServer) -> Iterator[Row]:
     yield "ComfyUI's peak memory while captioning 100 and 1,000 images", result, "flat"
 
 
+def start_up(comfy: Host, _: ScriptedServer) -> Iterator[Row]:
+    [took] = re.findall(r"([\d.]+) seconds: .*ToolLoop", (comfy.base / "log").read_text("utf-8"))
+    yield "The pack's share of start-up, as ComfyUI logs it", f"{took} s", "0.3 s"
+
+
 def main() -> None:
     with host() as comfy, scripted_server() as server:
-        print_table(
-            row for measure in (loop, agents, batch, captions, cancel) for row in measure(comfy, server)
-        )
+        measures = (start_up, loop, agents, batch, captions, cancel)
+        print_table(row for measure in measures for row in measure(comfy, server))
 
 
 if __name__ == "__main__":

@@ -121,17 +121,17 @@ def comfyui_source(python: Path, version: str = COMFYUI_VERSION) -> Path:
     return folder
 
 
+def comfyui_needs(source: Path) -> list[str]:
+    """Less its own example workflows: they are a large download, and it runs without them."""
+    listed = requirements_in(source / "requirements.txt")
+    return [each for each in listed if not each.startswith("comfyui-workflow-templates")]
+
+
 def private_comfyui(source: Path | None = None) -> tuple[Path, Path]:
     """Returns an interpreter that has ComfyUI's and the pack's requirements, and ComfyUI's folder."""
     python = virtual_environment(f"comfyui-{digest(str(source))}" if source else "comfyui")
     source = source or comfyui_source(python)
-    # ComfyUI's own example workflows are a large download, and it runs without them.
-    needed = [
-        requirement
-        for requirement in requirements_in(source / "requirements.txt")
-        if not requirement.startswith("comfyui-workflow-templates")
-    ]
-    install(python, "ComfyUI's requirements (several minutes, once)", needed)
+    install(python, "ComfyUI's requirements (several minutes, once)", comfyui_needs(source))
     install(python, "ToolLoop's requirements", requirements_in(PACK / "requirements.txt"))
     return python, source
 

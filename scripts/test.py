@@ -1,6 +1,7 @@
 """Runs the linters, the type checker and the tests. It sets up all that they need.
 
 Other arguments go to pytest. --full adds the slow model runs and the oldest supported ComfyUI.
+--gpu adds the tests that need an NVIDIA GPU.
 """
 
 import os

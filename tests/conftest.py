@@ -7,18 +7,22 @@ from scripts.scripted import scripted_server
 
 from .host import running_comfyui
 
+ON_REQUEST = ("full", "gpu")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="also run the tests marked full")
+    for mark in ON_REQUEST:
+        parser.addoption(f"--{mark}", action="store_true", help=f"also run the tests marked {mark}")
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--full"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
+    for mark in ON_REQUEST:
+        if not config.getoption(mark):
+            config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(mark)])
+            items[:] = [item for item in items if not item.get_closest_marker(mark)]
 
 
 @pytest.fixture

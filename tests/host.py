@@ -11,6 +11,7 @@ import httpx
 
 from scripts.client import run_graph
 from scripts.comfyui import comfyui, inside
+from scripts.graphs import Graph
 from scripts.provision import comfyui_source
 
 TESTS = Path(__file__).parent
@@ -46,6 +47,14 @@ class Host:
         assert run.error["node_id"] == node.id
         return run
 
+    def unload_models(self):
+        """Presses ComfyUI's button, which it acts on between two runs."""
+        self.request("POST", "/free", json={"unload_models": True})
+        for number in range(2):
+            g = Graph()
+            g.preview(g.host("PrimitiveInt", value=number))
+            self.run(g)
+
     def log(self, label=None):
         """What the helper nodes logged since the last look."""
         entries = self.request("GET", "/test/log").json()
@@ -71,9 +80,9 @@ class Host:
 
 
 @contextlib.contextmanager
-def running_comfyui(base, version, *flags):
+def running_comfyui(base, version, *flags, on_gpu=False):
     shutil.copytree(TESTS / "helper_nodes", base / "custom_nodes" / "helper_nodes", dirs_exist_ok=True)
     main = comfyui_source(Path(sys.executable), version) / "main.py"
-    command = [sys.executable, main, "--cpu", *inside(base), *flags]
+    command = [sys.executable, main, *([] if on_gpu else ["--cpu"]), *inside(base), *flags]
     with comfyui(command, log=base / "log.txt", environment={"OPENAI_API_KEY": VENDOR_KEY}) as (url, process):
         yield Host(url, base, process.pid)

@@ -64,17 +64,23 @@ class SharingGpu(Model):
         async with state.setdefault("taking the gpu", asyncio.Lock()):
             # Once a run as well, since a server may have unloaded the model by itself.
             if (self._yields and key not in _holders) or not state.get(("took the gpu", key)):
-                if needed := await self._model.memory_to_load():
-                    _free_memory(
-                        needed * WORKING_MEMORY + host.minimum_inference_memory(), host.get_torch_device()
-                    )
-                    host.soft_empty_cache()
+                if weights := await self._model.memory_to_load():
+                    _make_room(weights * WORKING_MEMORY + host.minimum_inference_memory())
                 state["took the gpu", key] = True
                 get_progress_state().register_handler(_BeforeImageNodes(PREFIX + "vram"))
         if self._yields:
             _holders[key] = self._model
         else:
             _holders.pop(key, None)
+
+
+def _make_room(needed: float) -> None:
+    """Other language models leave only if ComfyUI's own do not free enough."""
+    gpu = host.get_torch_device()
+    _free_memory(needed, gpu)
+    host.soft_empty_cache()
+    if host.get_free_memory(gpu) < needed:
+        _hand_over()
 
 
 def _hand_over() -> None:

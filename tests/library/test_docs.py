@@ -24,11 +24,15 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_library_example(server):
+def check_the_library_example(server, python, folder):
     server.script(call("pixels", width=1344, height=768), "That many.")
-    code = blocks("architecture.md")[0].replace("http://127.0.0.1:11434", server.url)
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=PACK, text=True) == "That many.\n"
+    code = blocks("../README.md")[-1].replace("http://127.0.0.1:11434", server.url)
+    assert subprocess.check_output([python, "-c", code], cwd=folder, text=True) == "That many.\n"
     assert server.requests[1]["messages"][-1]["content"] == "1032192"
+
+
+def test_the_library_example(server):
+    check_the_library_example(server, sys.executable, PACK)
 
 
 def test_the_other_examples(tmp_path):

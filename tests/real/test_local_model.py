@@ -86,16 +86,8 @@ def test_a_folder_under_models_llm_is_loaded_once_and_obeys_the_unload_button(co
         return sum(each["text"].startswith("Loading") for each in live(comfy.run(g), "status"))
 
     assert [loads(1), loads(2)] == [1, 0]
-    comfy.request("POST", "/free", json={"unload_models": True})
-    comfy.run(_busywork())
+    comfy.unload_models()
     assert loads(3) == 1
-
-
-def _busywork():
-    """ComfyUI acts on the button between two runs."""
-    g = Graph()
-    g.preview(g.host("PrimitiveInt", value=1))
-    return g
 
 
 def test_a_text_model_refuses_an_image(comfy):

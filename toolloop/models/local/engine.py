@@ -1,5 +1,6 @@
 """One loaded model: its chat template, its weights and the attention cache of its last request."""
 
+import contextlib
 import functools
 import inspect
 import re
@@ -12,7 +13,7 @@ import torch
 import transformers
 
 from ...chat import Usage
-from ...errors import ContextOverflow, ToolLoopError
+from ...errors import ContextOverflow, RunEnded, ToolLoopError
 from ...events import Streamed
 from ...schemas import Json
 from ..base import Finished, Odds, Request, Sent, Traits, Turn
@@ -74,13 +75,14 @@ class Engine:
             or getattr(self._text_config, "sliding_window", None)
             or getattr(self._model, "_is_stateful", False)
         )
+        self._weights = int(self._model.get_memory_footprint())
         self._cached: tuple[list[int], Any] = ([], None)
         pack_for_cpu(self._model, self._device)
 
     @property
     def memory_to_load(self) -> int:
         on_device = self._model.device.type == self._device.type
-        return 0 if on_device else int(self._model.get_memory_footprint())
+        return 0 if on_device else self._weights
 
     def leave_device(self) -> None:
         if self._device.type != "cpu":
@@ -88,6 +90,17 @@ class Engine:
             self._model.to("cpu")
 
     def generate(self, request: Request, job: Job) -> None:
+        # Not an `except`, in which the error would still hold the failed step's tensors.
+        with contextlib.suppress(torch.cuda.OutOfMemoryError):
+            return self._generate(request, job)
+        self.leave_device()
+        torch.cuda.empty_cache()
+        raise RunEnded(
+            f"The GPU ran out of memory for {self._name}, whose weights take {self._weights / 1e9:.1f} GB. "
+            "Choose a smaller model or a shorter chat, or serve a quantised copy with Ollama."
+        )
+
+    def _generate(self, request: Request, job: Job) -> None:
         prompt = self._render(request)
         job.send(Sent(prompt))
         images = [picture.for_model for turn in request.turns for picture in turn.images]
