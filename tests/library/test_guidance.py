@@ -108,12 +108,7 @@ async def test_a_miscopied_number_is_asked_for_again(server, ollama_model, answe
 
 async def test_a_chain_never_leads_to_a_tool_that_nobody_named(server, ollama_model):
     order = toolloop.mock_tools('{"name": "order", "parameters": {"additionalProperties": true}}', "Ordered.")
-    play(
-        server,
-        "eager",
-        tagged(written("get_price", item="ink")),
-        json.dumps([written("order", n="37 12")]),
-        "37.",
-    )
+    play(server, "eager", tagged(written("get_price", item="ink")), "37.")
     chat = toolloop.open_turn(Chat(), "The price of ink, for 12 pupils?")
-    assert len((await toolloop.run(chat, ollama_model, [*PRICE, *order])).results) == 1
+    assert (await toolloop.run(chat, ollama_model, [*PRICE, *order])).answer == "37."
+    assert "next step" not in json.dumps(server.requests)

@@ -47,21 +47,24 @@ class Guide:
         return any(call not in (*kept, *self._made) or calls.count(call) > 1 for call in last)
 
     def tools_to_go_on_with(self) -> tuple[Tool, ...]:
-        """A small model stops at its first result. These are its unused tools, if more was asked."""
+        """A small model stops at its first result. These are the unused tools that the rest asks for."""
+        if not self._done:
+            return ()
+        # A stray number is no reason to run a tool that nobody named, unless all it can do is sums.
+        has_sums = _has_number(self._left_over) and _has_number(words(self._done[-1].text))
         used = {result.call.name for result in self._done}
-        unused = tuple(tool for name, tool in self._tools.items() if name not in used)
-        named = words([tool.name for tool in unused])
-        has_more = any(word in named or word[0].isdecimal() for word in self._left_over)
-        return unused if has_more and self._done else ()
+        return tuple(
+            tool
+            for name, tool in self._tools.items()
+            if name not in used and (words(name) & self._left_over or (name == "calculator" and has_sums))
+        )
 
     def goes_on(self, call: Call) -> bool:
         """Whether the call joins a result to what is left of the request."""
         found = words([result.text for result in self._done])
         found |= {"image"} if any(result.images for result in self._done) else set()
         joins = words(call.arguments) & found and words_of([call]) & self._left_over
-        # A stray number is no reason to run a tool that nobody named, unless all it can do is sums.
-        is_asked_for = words(call.name) & self._left_over or call.name == "calculator"
-        return bool(joins and is_asked_for) and call not in self._made
+        return bool(joins) and call not in self._made
 
     def ignores_results(self, answer: str) -> bool:
         """Whether the answer has none of the words that the tools added to the chat."""
@@ -73,7 +76,7 @@ class Guide:
         found = [result.text.strip() for result in self._done]
         if found and re.fullmatch(r"\d{4,}", found[-1]):
             own = words(answer) - words(self._request) - words_of(self._made)
-            if found[-1] not in answer and not any(word[0].isdecimal() for word in own):
+            if found[-1] not in answer and not _has_number(own):
                 return found[-1]
         return miscopied(answer, [*found, self._request]) if found else None
 
@@ -87,3 +90,7 @@ class Guide:
         if any(each.name == call.name for each in earlier):
             return points > 0 or not self._results or self._results[-1].failed
         return follows_from(call, earlier, self._said) or (self._foreign and not self._made)
+
+
+def _has_number(found: set[str]) -> bool:
+    return any(word[0].isdecimal() for word in found)
