@@ -162,6 +162,7 @@ def test_a_recording_replays_in_a_fresh_comfyui_with_no_request(page, server, tm
         wait_until_ready(friend)
         friend.evaluate("async (text) => { await app.loadGraphData(JSON.parse(text)) }", shared)
         press(panel := friend.locator(".toolloop-panel"), "Replay")
+        expect(friend.locator(".toolloop-lit")).to_have_count(1)
         expect(panel.locator(".toolloop-card").last).to_contain_text(MARKUP)
         expect(panel.locator(".toolloop-facts", has_text="Replay")).to_have_count(3)
         friend.wait_for_function("() => JSON.stringify(app.nodeOutputs).includes('[Replay]')")

@@ -1,5 +1,4 @@
 // A run stored in the workflow. A replay happens in the page alone, so it needs no model, key or tool.
-import { api } from "../../../scripts/api.js";
 import { app } from "../../../scripts/app.js";
 import { make } from "./dom.js";
 import { ask, nodeAt, publish } from "./host.js";
@@ -10,6 +9,7 @@ const PAUSE_MS = 500;
 const PIECES = 12;
 let onChange;
 let playing;
+let lit;
 
 export const whenRecordingChanges = (listener) => (onChange = listener);
 export const recording = () => app.rootGraph?.extra?.toolloop_recording;
@@ -54,9 +54,11 @@ export async function record() {
   });
 }
 
-function light(prompt_id, node) {
-  const state = { state: "running", value: 0, max: 1, node_id: node, display_node_id: node, prompt_id };
-  api.dispatchCustomEvent("progress_state", { prompt_id, nodes: node ? { [node]: state } : {} });
+// A replay sends none of ComfyUI's own events: newer frontends would take it for a job that never ends.
+function light(node) {
+  lit?.classList.remove("toolloop-lit");
+  lit = nodeAt(node)?.widgets?.find((widget) => widget.name === "toolloop_live")?.element;
+  lit?.classList.add("toolloop-lit");
 }
 
 export async function replay(status) {
@@ -70,7 +72,7 @@ export async function replay(status) {
   const goesOn = () => playing === prompt_id && recording() === played;
   const send = (step) => goesOn() && publish({ ...step, prompt_id, replay: true, request: undefined });
   const play = async (step) => {
-    light(prompt_id, step.node);
+    light(step.node);
     if (step.type !== "result") {
       const { node, title, item, depth, mode, text } = step;
       send({ node, title, item, depth, mode, type: "asking", step: step.step });
@@ -86,10 +88,11 @@ export async function replay(status) {
   try {
     await played.steps.reduce((before, step) => before.then(() => goesOn() && play(step)), Promise.resolve());
   } finally {
-    light(prompt_id);
+    light();
   }
   for (const [node, texts] of goesOn() ? Object.entries(played.previews) : []) {
     const output = { text: [`[${t("Replay")}] ${[texts].flat().join("\n")}`] };
-    api.dispatchCustomEvent("executed", { node, display_node: node, prompt_id, output });
+    app.nodeOutputs = { ...app.nodeOutputs, [node]: output };
+    nodeAt(node)?.onExecuted?.(output);
   }
 }
