@@ -19,8 +19,8 @@ from .rig import Host, Row, host, print_table, scripted_model, seconds
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-def step_costs(comfy: Host, server: ScriptedServer, steps: int, kind: str) -> list[float]:
-    """Milliseconds from each request to the next."""
+def looping(server: ScriptedServer, steps: int, kind: str) -> tuple[Graph, list[float]]:
+    """Also returns a list that fills with the time of each request."""
     asked_at: list[float] = []
 
     def reply(_: Json) -> Line:
@@ -38,13 +38,14 @@ def step_costs(comfy: Host, server: ScriptedServer, steps: int, kind: str) -> li
     else:
         start = g.add("LoopStart", max_steps=steps)
         g.add("LoopEnd", flow=start, chat=g.add("RunTools", chat=g.add("LLM", chat=start[1], **inputs)))
-    comfy.run(g)
-    return [(after - before) * 1000 for before, after in itertools.pairwise(asked_at)]
+    return g, asked_at
 
 
 def loop(comfy: Host, server: ScriptedServer) -> Iterator[Row]:
     for kind in ("Canvas loop", "Agent"):
-        costs = step_costs(comfy, server, 1000, kind)
+        g, asked_at = looping(server, 1000, kind)
+        comfy.run(g)
+        costs = [(after - before) * 1000 for before, after in itertools.pairwise(asked_at)]
         early, late, last = (statistics.median(costs[step - 8 : step + 8]) for step in (10, 100, 990))
         result = f"{early:.1f} ms, {late:.1f} ms ({late / early:.1f}×), {last:.1f} ms"
         yield f"{kind}: step 10, 100 and 1,000", result, "step 100 under 15 ms and 2×"

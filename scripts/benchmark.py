@@ -11,7 +11,7 @@ sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
 from scripts.provision import PACK, development_python, say
 
-BENCHMARKS = ("canvas", "library", "reader", "knowledge", "reuse", "paper", "calling")
+BENCHMARKS = ("canvas", "page", "library", "reader", "knowledge", "reuse", "paper", "calling")
 
 
 def main(arguments: list[str]) -> int:

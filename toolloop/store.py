@@ -27,7 +27,7 @@ class Store:
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
         self.file.parent.mkdir(parents=True, exist_ok=True)
         try:
-            db = sqlite3.connect(self.file, WAIT_FOR_A_WRITER_SECONDS, isolation_level=None)
+            db = sqlite3.connect(self.file, timeout=WAIT_FOR_A_WRITER_SECONDS, isolation_level=None)
             with contextlib.closing(db), db:
                 self._prepare(db)
                 db.execute(begin)

@@ -140,3 +140,9 @@ def test_a_thousand_steps(host, g):
     _, end = counting(g, g.host("PrimitiveInt", value=0), 1000, max_steps=1000)
     value = g.preview(end[4])
     assert host.run(g).shown(value) == ["1000"]
+
+
+def test_comfyuis_progress_messages_do_not_grow_with_the_steps(host, server, g):
+    server.reply = lambda body: "Done." if len(results(body)) == 30 else call("calculator", expression="1")
+    g.loop(max_steps=40)
+    assert max(len(event["nodes"]) for event in host.run(g).of_type("progress_state")) < 20
