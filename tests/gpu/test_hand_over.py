@@ -2,21 +2,17 @@
 
 import itertools
 import json
-import shutil
-from pathlib import Path
 
 import pytest
 
 from scripts.graphs import Graph
 from scripts.provision import COMFYUI_VERSION
-from scripts.scripted import call
 
-from ..canvas.wired import live
 from ..host import running_comfyui
+from ..real.test_sampler import fresh_numbers, sample
 
 pytestmark = pytest.mark.gpu
 WEIGHTS_GB = 3.4
-fresh_numbers = itertools.count()
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +29,6 @@ def gpu_comfy(tmp_path_factory):
     torch.cuda.empty_cache()
     for name, part in itertools.product(("writer", "judge"), (model, tokenizer)):
         part.save_pretrained(base / "models" / "LLM" / name)
-    (base / "custom_nodes").mkdir()
-    shutil.copy(Path(__file__).with_name("probes.py"), base / "custom_nodes")
     with running_comfyui(base, COMFYUI_VERSION, on_gpu=True) as host:
         yield host
 
@@ -58,24 +52,6 @@ def leave_free(comfy, gigabytes):
 def think(g, name="writer", prompt="Hello", **inputs):
     inputs = {"temperature": 0, "max_tokens": 16, "seed": next(fresh_numbers)} | inputs
     return g.add("LLM", model=g.add("LocalModel", model=name), prompt=prompt, **inputs)[1]
-
-
-def sample(g, text):
-    conditioning = g.host("BlankConditioning", text=text)
-    latent = g.host(
-        "KSampler",
-        model=g.host("RandomCheckpoint"),
-        positive=conditioning,
-        negative=conditioning,
-        latent_image=g.host("EmptyLatentImage", width=512, height=512, batch_size=1),
-        seed=next(fresh_numbers),
-        steps=2,
-        cfg=1,
-        denoise=1,
-        sampler_name="euler",
-        scheduler="normal",
-    )
-    return g.host("Describe", latent=latent)
 
 
 def test_the_sampler_gets_the_whole_gpu_and_the_model_comes_back(comfy):
@@ -130,14 +106,3 @@ def test_the_unload_button_frees_it_all_after_a_cancel(comfy):
     assert look(comfy)["held_gb"] > WEIGHTS_GB
     comfy.unload_models()
     assert look(comfy)["held_gb"] < 0.3
-
-
-def test_an_agent_drives_the_real_sampler(comfy, server):
-    server.script(call("paint", text="a fox"), call("paint", text="a hare"), "Done.")
-    g = Graph()
-    painted = sample(g, g.add("Argument", name="text", description="What to paint."))
-    tool = g.add("GraphTool", name="paint", description="Paint.", result=painted)
-    model = g.add("ApiModel", provider="openai-compatible", model="m", base_url=server.url)
-    g.preview(g.add("Agent", model=model, prompt="Paint two animals.", tools=[tool]))
-    assert [each["text"][:8] for each in live(comfy.run(g), "result")] == ["A latent"] * 2
-    assert len(look(comfy)["while_sampling"]) == 4

@@ -12,7 +12,8 @@ from server import PromptServer
 
 import nodes
 
-NODE_CLASS_MAPPINGS = {}
+from .sampling import NODE_CLASS_MAPPINGS
+
 log = []
 
 

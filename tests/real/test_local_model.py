@@ -12,6 +12,7 @@ from scripts.examples.basics import starter_loop
 from scripts.examples.layout import VIEWER, WRITER
 from scripts.graphs import Graph
 from toolloop import Chat, Options, Sampling, answer_schema
+from toolloop.errors import RunEnded
 
 from ..canvas.wired import live
 
@@ -117,6 +118,17 @@ def test_a_vision_model_captions_a_folder_across_a_cancel(comfy):
     assert comfy.attempt(g, cancel).of_type("execution_interrupted")
     assert comfy.run(g).shown(report) == ["2 written, 1 kept, 0 failed."]
     assert all(colour in (folder / f"{colour}.txt").read_text().lower() for colour in colours)
+
+
+async def test_a_gpu_that_runs_out_of_memory_ends_the_run_with_a_remedy(monkeypatch):
+    import torch
+
+    def run_out(*_, **__):
+        raise torch.cuda.OutOfMemoryError
+
+    monkeypatch.setattr("transformers.GenerationMixin.generate", run_out)
+    with pytest.raises(RunEnded, match=r"weights take 0\.\d GB\. Choose a smaller model"):
+        await toolloop.think(toolloop.open_turn(Chat(), "Hi"), toolloop.LocalModel(TINY))
 
 
 async def test_the_grammar_holds_even_a_tiny_model_to_a_schema():

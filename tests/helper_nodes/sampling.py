@@ -1,4 +1,4 @@
-"""Custom nodes and routes that show what is on the GPU, and make it as small as a user's."""
+"""What ComfyUI's real sampler needs, and routes that show the GPU and make it as small as a user's."""
 
 import gc
 
@@ -65,7 +65,7 @@ class RandomCheckpoint:
 
     def run(self):
         config = comfy.supported_models.SD15(SD15)
-        config.set_inference_dtype(torch.float16, None)
+        config.set_inference_dtype(host.unet_dtype(), None)
         model, chance = config.get_model({}), torch.Generator().manual_seed(0)
         for weights in model.diffusion_model.parameters():
             weights.data.normal_(0, 0.01, generator=chance)
