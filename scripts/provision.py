@@ -122,9 +122,11 @@ def comfyui_source(python: Path, version: str = COMFYUI_VERSION) -> Path:
 
 
 def comfyui_needs(source: Path) -> list[str]:
-    """Less its own example workflows: they are a large download, and it runs without them."""
+    """pip's arguments for its requirements, less its example workflows, which are a large download."""
     listed = requirements_in(source / "requirements.txt")
-    return [each for each in listed if not each.startswith("comfyui-workflow-templates")]
+    wanted = [each for each in listed if not each.startswith("comfyui-workflow-templates")]
+    # Where kornia-rs has no wheel, as on Python 3.15, pip then takes a kornia that does not need it.
+    return ["--only-binary=kornia-rs", *wanted]
 
 
 def private_comfyui(source: Path | None = None) -> tuple[Path, Path]:

@@ -19,7 +19,7 @@ JS_LINTER = "oxlint@1"
 
 def js_linter() -> list[str | Path]:
     if not (npx := shutil.which("npx")):
-        raise SystemExit("[toolloop] Install Node.js: its npx runs the JavaScript linter.")
+        raise SystemExit("[toolloop] Install Node.js 26: its npx runs the JavaScript linter.")
     return [npx, "--yes", JS_LINTER, "--deny-warnings", "--deny", "suspicious", "web"]
 
 

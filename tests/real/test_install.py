@@ -66,8 +66,11 @@ def lowest_requirements():
 
 @pytest.mark.parametrize(
     ("python_version", "comfyui_version", "install", "lowest"),
-    [("3.13", "0.30.0", unpack_registry_archive, False), ("3.10", "0.18.2", clone, True)],
-    ids=["newest", "oldest"],
+    [
+        ("3.15", "0.30.0", unpack_registry_archive, False),
+        ("3.13", "0.30.0", clone, False),
+        ("3.10", "0.18.2", clone, True),
+    ],
 )
 def test_the_starter_runs_in_a_fresh_comfyui(
     tmp_path, new_python, python_version, comfyui_version, install, lowest
@@ -88,7 +91,7 @@ def test_the_starter_runs_in_a_fresh_comfyui(
     assert "1032192" in shown[0].replace(",", "")
 
 
-@pytest.mark.parametrize(("version", "origin"), [("3.10", "git"), ("3.13", "wheel")])
+@pytest.mark.parametrize(("version", "origin"), [("3.10", "git"), ("3.15", "wheel")])
 def test_the_library_installs_and_passes_its_tests(tmp_path, new_python, server, version, origin):
     python, away = new_python(version), tmp_path / "away"
     if origin == "git":

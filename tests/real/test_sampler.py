@@ -19,8 +19,12 @@ def sample(g, text):
         positive=conditioning,
         negative=conditioning,
         latent_image=g.host("EmptyLatentImage", width=64, height=64, batch_size=1),
-        seed=next(fresh_numbers), steps=2, cfg=1, denoise=1,
-        sampler_name="euler", scheduler="normal",
+        seed=next(fresh_numbers),
+        steps=2,
+        cfg=1,
+        denoise=1,
+        sampler_name="euler",
+        scheduler="normal",
     )
     return g.host("Describe", latent=latent)
 
