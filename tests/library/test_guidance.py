@@ -112,3 +112,18 @@ async def test_a_chain_never_leads_to_a_tool_that_nobody_named(server, ollama_mo
     chat = toolloop.open_turn(Chat(), "The price of ink, for 12 pupils?")
     assert (await toolloop.run(chat, ollama_model, [*PRICE, *order])).answer == "37."
     assert "next step" not in json.dumps(server.requests)
+
+
+@pytest.mark.parametrize(
+    ("then", "runs"),
+    [
+        (written("get_price", item="gold"), False),
+        (written("calculator", expression="10 + 37 * 2"), False),
+        (written("get_price", item="paper"), True),
+    ],
+)
+async def test_after_a_result_only_a_call_that_follows_up_runs(server, ollama_model, then, runs):
+    play(server, "eager", tagged(written("get_price", item="ink")), tagged(then), "37.")
+    chat = toolloop.open_turn(Chat(), "The price of ink and paper?")
+    chat = await toolloop.run(chat, ollama_model, [*PRICE, toolloop.calculator_tool()])
+    assert len(chat.results) == 1 + runs

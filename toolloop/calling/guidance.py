@@ -87,9 +87,18 @@ class Guide:
         if not earlier:
             limit = self.habit.when_unfitting if points else self.habit.when_fitting
             return points == 2 or hesitation(reply) <= limit
-        if any(each.name == call.name for each in earlier):
-            return points > 0 or not self._results or self._results[-1].failed
-        return follows_from(call, earlier, self._said) or (self._foreign and not self._made)
+        alike = [each for each in earlier if each.name == call.name]
+        if not self._results:
+            return bool(alike) or self._foreign or follows_from(call, earlier, self._said)
+        # Once it has a result, a small model tends to make idle calls, and then answers from those.
+        given, asked = words(call.arguments), words(self._request)
+        if words_of([call]) & self._left_over:
+            return True
+        if not alike:
+            return bool(given - words_of(earlier)) and given <= self._said
+        has_free_hand = points > 0 and not words(alike[0].arguments) & asked  # As in "paint some animals".
+        is_related = given & (asked | (self._said - words_of(earlier)))
+        return bool(is_related) or has_free_hand or self._results[-1].failed
 
 
 def _has_number(found: set[str]) -> bool:
