@@ -132,12 +132,13 @@ def main() -> None:
     parser.add_argument("--backend", choices=["local", "ollama"], default="local")
     parser.add_argument("--sample", choices=["tune", "report"], default="report")
     parser.add_argument("--cases", type=int, default=20, help="from each BFCL category")
+    parser.add_argument("--every", type=int, default=1, help="3 takes every third short task")
     parser.add_argument("--logs", type=Path, default=HOME / "benchmarks", help="empty it to start afresh")
     asked = parser.parse_args()
     asked.logs.mkdir(parents=True, exist_ok=True)
     suites = {
         "bfcl": [bfcl_problem(case) for case in bfcl.cases(asked.sample, asked.cases)],
-        "tasks": [task_problem(task) for task in tasks.TASKS[asked.sample]],
+        "tasks": [task_problem(task) for task in tasks.TASKS[asked.sample][:: asked.every]],
     }
     for suite, tools in hops.tools(asked.logs).items():
         suites[suite] = [hop_problem(question, way, tools) for question, way in hops.questions()]
