@@ -1,5 +1,6 @@
 """The cost of start-up, of a step, of Cancel and of a batch, through ComfyUI's HTTP API."""
 
+import compileall
 import itertools
 import re
 import statistics
@@ -12,6 +13,7 @@ import psutil
 from PIL import Image
 
 from scripts.graphs import Graph, Json
+from scripts.provision import PACK
 from scripts.scripted import Line, Say, ScriptedServer, call, scripted_server
 
 from .rig import Host, Row, host, print_table, scripted_model, seconds
@@ -120,6 +122,8 @@ def start_up(comfy: Host, _: ScriptedServer) -> Iterator[Row]:
 
 
 def main() -> None:
+    for folder in ("nodes", "toolloop"):  # As at every start but a user's first.
+        compileall.compile_dir(PACK / folder, quiet=1)
     with host() as comfy, scripted_server() as server:
         measures = (start_up, loop, agents, batch, captions, cancel)
         print_table(row for measure in measures for row in measure(comfy, server))

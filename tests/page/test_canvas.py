@@ -75,10 +75,11 @@ def test_the_shipped_workflows_are_the_examples_and_comfyui_accepts_them(page, c
 
 def test_a_loop_runs_with_its_body_in_a_subgraph(page, server):
     load(page, "starter-loop")
-    server.reply = lambda body: "Seven." if results(body) else call("calculator", expression="7")
+    # Newer frontends drop the outputs of a run that ends before they hear that it was queued.
+    server.reply = lambda body: Say("Seven.", wait=1) if results(body) else call("calculator", expression="7")
     page.evaluate(USE_SERVER, f"{server.url}/v1")
     body = "app.rootGraph.nodes.filter((node) => /LLM|RunTools/.test(node.type))"
     page.evaluate(f"() => {{ app.rootGraph.convertToSubgraph(new Set({body})) }}")
     assert any(":" in node for node in queued(page))
     assert page.evaluate(RUN)["error"] is None
-    assert "Seven." in page.evaluate("JSON.stringify(app.nodeOutputs)")
+    page.wait_for_function("() => JSON.stringify(app.nodeOutputs).includes('Seven.')")
