@@ -12,6 +12,7 @@ const status = make(".status");
 const attached = make(".pictures");
 let input;
 let image;
+let revision = 0;
 let answer; // The bubble that the running workflow writes into.
 
 const nodeOf = (type) => app.rootGraph.nodes.find((node) => node.type === `ToolLoop_${type}`);
@@ -22,9 +23,10 @@ async function showHistory() {
   const hint = t("This workflow forgets each message. Add Load Memory and Save Memory, and it remembers.");
   status.replaceChildren(memory ? "" : hint);
   if (!memory || answer) return;
-  list.replaceChildren(
-    ...bubbles(await ask("memory", { name: widgetOf(memory, "name").value }).catch(() => [])),
-  );
+  const asked = ++revision;
+  const history = await ask("memory", { name: widgetOf(memory, "name").value }).catch(() => []);
+  if (asked !== revision) return; // It would wipe a message that was sent meanwhile.
+  list.replaceChildren(...bubbles(history));
   list.scrollTop = list.scrollHeight;
 }
 
@@ -62,6 +64,7 @@ async function enter(text) {
 async function send() {
   if (answer || !(input.value.trim() || image)) return;
   await enter(input.value);
+  revision += 1;
   answer = make(".bubble", make(".text"));
   list.append(
     make(".bubble.own", make(".text", input.value), image && make(".pictures", attached.firstChild)),

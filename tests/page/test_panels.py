@@ -147,6 +147,22 @@ def test_a_key_is_added_tested_and_removed_and_a_model_chosen(page, server, comf
     assert '"small"' in page.evaluate("JSON.stringify(app.rootGraph.serialize())")
 
 
+def test_a_late_history_does_not_wipe_a_message(page, server):
+    server.script("Hello.")
+    opened(page, server, "chat-with-memory")
+    set_widget(page, "LoadMemory", "name", uuid.uuid4().hex)
+    open_panel(page, "trace")
+    held = []
+    page.route("**/toolloop/memory", lambda route: held.append(route))
+    (panel := open_panel(page, "chat")).get_by_role("textbox", name="Type a message").fill("Hi")
+    press(panel, "Send")
+    expect(panel.locator(".toolloop-bubble")).to_have_text(["Hi", "Hello."])
+    held[-1].fulfill(json=[])
+    page.wait_for_timeout(500)
+    page.unroute("**/toolloop/memory")
+    assert panel.locator(".toolloop-bubble").count() == 2
+
+
 def test_a_recording_replays_in_a_fresh_comfyui_with_no_request(page, server, tmp_path):
     server.reply = lambda body: MARKUP if results(body) else call("calculator", expression="6*7")
     opened(page, server, "starter-loop")
