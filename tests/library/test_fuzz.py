@@ -172,6 +172,8 @@ FOUND = [
     ("definition", DEEP),
     ("definition", LONG),
     ("fields", '{"a": ' + DEEP),
+    ("fields", "a" + " " * 5000 + "!"),
+    ("fields", "a: " + "list " * 40 + "x"),
     ("cases", "a\r,b"),
 ]
 

@@ -15,7 +15,10 @@ _TYPES = {
     "number": ("number", "float", "数字"),
     "boolean": ("boolean", "bool", "yes/no", "布尔"),
 }
-_NUMBER = r"-?\d+(?:\.\d+)?"
+_PLURALS = {f"{name}s": name for names in _TYPES.values() for name in names if name}
+LONGEST_LINE = 10_000
+DEEPEST_LIST = 4
+_NUMBER = r"-?\d{1,30}(?:\.\d{1,30})?"
 _FIELD = re.compile(
     r"(?:[-*]\s+)?(?P<name>[^\W\d][\w ]*?)\s*(?:[:：]\s*(?P<type>[^#(（]*?))?\s*"
     r"(?:[(（](?P<about>.*)[)）]|#(?P<comment>.*))?"
@@ -49,7 +52,10 @@ def answer_schema(source: str, owner: str = "output_schema") -> Schema | None:
 def _from_fields(source: str, owner: str) -> Json:
     properties = {}
     for line in source.splitlines():
-        fields, mark, comment = line.partition("#")
+        if len(line) > LONGEST_LINE:
+            raise ToolLoopError(f"{owner} has a line of over {LONGEST_LINE:,} characters. Shorten it.")
+        # With runs of spaces, the patterns would take minutes.
+        fields, mark, comment = " ".join(line.split()).partition("#")
         *others, last = _SEPARATOR.split(fields)
         for entry in filter(None, map(str.strip, (*others, last + mark + comment))):
             field = _FIELD.fullmatch(entry)
@@ -64,11 +70,12 @@ def _from_fields(source: str, owner: str) -> Json:
     return {"type": "object", "properties": properties, "required": list(properties)}
 
 
-def _field_type(words: str) -> Json | None:
+def _field_type(words: str, depth: int = 0) -> Json | None:
     if "|" in words and not words.lower().startswith("list"):
         return {"type": "string", "enum": [choice.strip() for choice in words.split("|")]}
     if listed := re.fullmatch(r"(?:list|array|列表)(?:\s+of)?\s*(.*)", words, re.IGNORECASE):
-        items = _field_type(listed[1]) or _field_type(listed[1].removesuffix("s"))
+        singular = _PLURALS.get(listed[1].lower(), listed[1])
+        items = _field_type(singular, depth + 1) if depth < DEEPEST_LIST else None
         return items and {"type": "array", "items": items}
     bounds = {}
     if ranged := _RANGED.fullmatch(words):
