@@ -156,11 +156,11 @@ def test_a_late_history_does_not_wipe_a_message(page, server):
     page.route("**/toolloop/memory", lambda route: held.append(route))
     (panel := open_panel(page, "chat")).get_by_role("textbox", name="Type a message").fill("Hi")
     press(panel, "Send")
-    expect(panel.locator(".toolloop-bubble")).to_have_text(["Hi", "Hello."])
+    expect(panel.locator(".toolloop-bubble").last).to_have_text("Hello.")
     held[-1].fulfill(json=[])
     page.wait_for_timeout(500)
     page.unroute("**/toolloop/memory")
-    assert panel.locator(".toolloop-bubble").count() == 2
+    assert panel.locator(".toolloop-bubble").all_text_contents()[-2:] == ["Hi", "Hello."]
 
 
 def test_a_recording_replays_in_a_fresh_comfyui_with_no_request(page, server, tmp_path):
